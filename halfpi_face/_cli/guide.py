@@ -11,6 +11,7 @@ GUIDE = Guide(
         "Approve": ("approvals", "approve", "deny", "rules", "notify"),
         "Work without a model": ("exec", "cp", "runs", "logs"),
         "Organise": ("conversations", "compact", "project", "memory", "docs", "models"),
+        "Automate": ("pack",),
         "Follow up meetings": ("meeting", "actions", "risks"),
         "Look back": ("search", "timeline", "why", "usage", "events", "audit"),
         "Serve other agents": ("mcp",),

@@ -50,6 +50,11 @@ async def _projects(face: Face) -> Names:
 
 
 @_from_mind
+async def _packs(face: Face) -> Names:
+    return {pack.name: pack.status for pack in await face.packs()}
+
+
+@_from_mind
 async def _meetings(face: Face) -> Names:
     return {meeting.id: meeting.title for meeting in await face.meetings(limit=_MOST)}
 
@@ -112,6 +117,7 @@ LOOKUPS = {
     "meeting": _meetings,
     "memory": _memories(),
     "model": _models,
+    "pack": _packs,
     "project": _projects,
     "replaces": _memories(MemoryStatus.CONFIRMED),
     "rule": _rules,

@@ -26,6 +26,7 @@ from halfpi_face._client.meetings import MeetingMethods
 from halfpi_face._client.memory_files import MemoryFileMethods
 from halfpi_face._client.memory_markdown import MemoryMarkdownMethods
 from halfpi_face._client.notifications import NotificationMethods
+from halfpi_face._client.packs import PackMethods
 from halfpi_face._client.projects import ProjectSettings, SavedProject
 from halfpi_face._client.runs import RunMethods
 from halfpi_face._client.search import SearchMethods
@@ -51,6 +52,7 @@ class Face(
     NotificationMethods,
     MemoryFileMethods,
     TimelineMethods,
+    PackMethods,
 ):
     """A connection to Mind, from `connect`. Any number of tasks may use it at once.
 

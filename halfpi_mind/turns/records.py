@@ -44,6 +44,7 @@ class Turn(Stored):
     meeting: str | None = None
     """The one that it reads, or that its action item is from. It may have been removed since."""
     action: str | None = None
+    pack_run: str | None = None
     verification: str | None = None
     """The verify command's run. Once there is one, the model has finished."""
     verify_command: str | None = None

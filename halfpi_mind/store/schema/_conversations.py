@@ -92,6 +92,7 @@ turns = Table(
     column("undoes", null=True),
     column("meeting", null=True),
     column("action", null=True),
+    column("pack_run", null=True),
     column("verification", null=True),
     column("verify_command", null=True),
     column("diff_bytes", Integer),

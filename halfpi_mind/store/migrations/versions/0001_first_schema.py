@@ -295,6 +295,7 @@ def upgrade() -> None:
         sa.Column("undoes", sa.Text(), nullable=True),
         sa.Column("meeting", sa.Text(), nullable=True),
         sa.Column("action", sa.Text(), nullable=True),
+        sa.Column("pack_run", sa.Text(), nullable=True),
         sa.Column("verification", sa.Text(), nullable=True),
         sa.Column("verify_command", sa.Text(), nullable=True),
         sa.Column("diff_bytes", sa.Integer(), nullable=False),
@@ -687,3 +688,85 @@ def upgrade() -> None:
     )
     op.create_index("notifications_by_cause", "notifications", ["about", "target"], unique=True)
     op.create_index("notifications_by_state", "notifications", ["state", "target"], unique=False)
+    op.create_table(
+        "pack_bundles",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_pack_bundles"),
+    )
+    op.create_table(
+        "packs",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("overrides", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("timezone", sa.Text(), nullable=False),
+        sa.Column("bundled", sa.Boolean(), nullable=False),
+        sa.Column("hand", sa.Text(), nullable=True),
+        sa.Column("project", sa.Text(), nullable=True),
+        sa.Column("granted_by", sa.Text(), nullable=True),
+        sa.Column("granted_at", sa.Double(), nullable=True),
+        sa.Column("paused", sa.Boolean(), nullable=False),
+        sa.Column("pause_reason", sa.Text(), nullable=False),
+        sa.Column("armed_at", sa.Double(), nullable=False),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("removed_at", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["granted_by"], ["devices.id"], name="fk_packs_granted_by"),
+        sa.ForeignKeyConstraint(["hand"], ["devices.id"], name="fk_packs_hand"),
+        sa.ForeignKeyConstraint(["project"], ["projects.id"], name="fk_packs_project"),
+        sa.PrimaryKeyConstraint("id", name="pk_packs"),
+    )
+    op.create_index(
+        "packs_by_name",
+        "packs",
+        ["name"],
+        unique=True,
+        sqlite_where=sa.text("removed_at IS NULL"),
+        postgresql_where=sa.text("removed_at IS NULL"),
+    )
+    op.create_table(
+        "pack_runs",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("pack", sa.Text(), nullable=False),
+        sa.Column("conversation", sa.Text(), nullable=False),
+        sa.Column("turn", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("trigger", sa.Text(), nullable=False),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("overrides", sa.Text(), nullable=False),
+        sa.Column("chain", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=True),
+        sa.Column("started_by", sa.Text(), nullable=True),
+        sa.Column("approved_by", sa.Text(), nullable=True),
+        sa.Column("inputs", sa.Text(), nullable=True),
+        sa.Column("data", sa.Text(), nullable=True),
+        sa.Column("output", sa.Text(), nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("approval_wait_s", sa.Double(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("started_at", sa.Double(), nullable=True),
+        sa.Column("ended_at", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["conversation"], ["conversations.id"], name="fk_pack_runs_conversation"),
+        sa.ForeignKeyConstraint(["pack"], ["packs.id"], name="fk_pack_runs_pack"),
+        sa.PrimaryKeyConstraint("id", name="pk_pack_runs"),
+        sa.UniqueConstraint("turn", name="uq_pack_runs_turn"),
+    )
+    op.create_index("pack_runs_by_age", "pack_runs", ["pack", "created_at"], unique=False)
+    op.create_index("pack_runs_by_key", "pack_runs", ["pack", "key"], unique=True)
+    op.create_index("pack_runs_by_state", "pack_runs", ["state", "pack"], unique=False)
+    op.create_table(
+        "pack_skips",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("pack", sa.Text(), nullable=False),
+        sa.Column("trigger", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("count", sa.BigInteger(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["pack"], ["packs.id"], name="fk_pack_skips_pack"),
+        sa.PrimaryKeyConstraint("id", name="pk_pack_skips"),
+    )
+    op.create_index("pack_skips_by_age", "pack_skips", ["pack", "at"], unique=False)

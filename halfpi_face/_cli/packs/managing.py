@@ -1,0 +1,5 @@
+"""Commands that manage packs."""
+
+import typer
+
+commands = typer.Typer()

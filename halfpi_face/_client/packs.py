@@ -1,0 +1,32 @@
+"""A Face's methods for packs."""
+
+from collections.abc import Mapping
+
+from pydantic import JsonValue
+
+from gateway_core import wire
+from gateway_core.wire import PackDetail, PackInfo, PackRunInfo
+from halfpi_face._client.connection import Connection
+from halfpi_face._client.sending import send
+
+
+class PackMethods(Connection):
+    async def packs(self) -> list[PackInfo]:
+        return await send(self._caller, wire.ListPacks)
+
+    async def pack(self, pack: str) -> PackDetail:
+        """By name or id."""
+        return await send(self._caller, wire.ShowPack, pack=pack)
+
+    async def run_pack(
+        self, pack: str, inputs: Mapping[str, JsonValue] | None = None, *, request_id: str | None = None
+    ) -> PackRunInfo:
+        """Start a run, and return once it is admitted. Raises `Refused`, naming the limit, if it is not."""
+        return await send(self._caller, wire.RunPack, request_id, pack=pack, inputs=dict(inputs or {}))
+
+    async def pack_runs(self, pack: str, *, before: str | None = None, limit: int = 50) -> list[PackRunInfo]:
+        """The newest first. `before` is the last of the previous page."""
+        return await send(self._caller, wire.ListPackRuns, pack=pack, before=before, limit=limit)
+
+    async def pack_run(self, run: str) -> PackRunInfo:
+        return await send(self._caller, wire.ShowPackRun, run=run)

@@ -1,0 +1,57 @@
+"""Packs, their files and their runs."""
+
+from sqlalchemy import BigInteger, Boolean, Double, Index, Integer, LargeBinary, Table, text
+
+from halfpi_mind.store.schema._columns import column, key, link, metadata
+
+pack_bundles = Table("pack_bundles", metadata, key(), column("data", LargeBinary), column("created_at", Double))
+
+_KEPT = text("removed_at IS NULL")
+packs = Table(
+    "packs",
+    metadata,
+    key(),
+    *(column(name) for name in ("name", "digest", "overrides", "source", "timezone")),
+    column("bundled", Boolean),
+    link("hand", "devices", null=True),
+    link("project", "projects", null=True),
+    link("granted_by", "devices", null=True),
+    column("granted_at", Double, null=True),
+    column("paused", Boolean),
+    column("pause_reason"),
+    column("armed_at", Double),
+    column("failures", Integer),
+    column("created_at", Double),
+    column("removed_at", Double, null=True),
+    Index("packs_by_name", "name", unique=True, sqlite_where=_KEPT, postgresql_where=_KEPT),
+)
+
+pack_runs = Table(
+    "pack_runs",
+    metadata,
+    key(),
+    link("pack", "packs"),
+    link("conversation", "conversations"),
+    column("turn", unique=True),
+    *(column(name) for name in ("state", "trigger", "detail", "digest", "overrides", "chain")),
+    column("key", null=True),
+    *(column(name, null=True) for name in ("started_by", "approved_by", "inputs", "data", "output", "error")),
+    column("approval_wait_s", Double),
+    column("created_at", Double),
+    column("started_at", Double, null=True),
+    column("ended_at", Double, null=True),
+    Index("pack_runs_by_age", "pack", "created_at"),
+    Index("pack_runs_by_state", "state", "pack"),
+    Index("pack_runs_by_key", "pack", "key", unique=True),
+)
+
+pack_skips = Table(
+    "pack_skips",
+    metadata,
+    key(),
+    link("pack", "packs"),
+    *(column(name) for name in ("trigger", "reason")),
+    column("count", BigInteger),
+    column("at", Double),
+    Index("pack_skips_by_age", "pack", "at"),
+)
