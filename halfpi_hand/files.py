@@ -52,6 +52,10 @@ class HandFiles:
         return self.folder / "copies"
 
     @property
+    def packs(self) -> Path:
+        return self.folder / "packs"
+
+    @property
     def grants(self) -> Path:
         return self.folder / "grants"
 

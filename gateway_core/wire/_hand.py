@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field, StringConstraints, field_validator
+from pydantic import ConfigDict, Field, JsonValue, StringConstraints, field_validator
 
 from gateway_core.wire._base import Id, JsonObject, Message, Record
 from gateway_core.wire._words import Access, RunStatus
@@ -10,6 +10,9 @@ from gateway_core.wire._words import Access, RunStatus
 _Label = Annotated[str, StringConstraints(max_length=200)]
 _Offset = Annotated[int, Field(ge=0, lt=2**62)]
 _Text = Annotated[str, StringConstraints(max_length=256 * 1024)]
+Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+SealedSecret = Annotated[str, StringConstraints(max_length=200_000, pattern=r"^[A-Za-z0-9+/]+={0,2}$")]
+"""A pack's name, a variable and its value, which only one Hand can read."""
 
 
 class WorkspaceInfo(Record):
@@ -90,6 +93,21 @@ class Enclosure(Record):
     """None removes the file."""
 
 
+class PackContext(Record):
+    """The pack run that a call is part of. It is made at sending. The last two fields come only with a program."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    id: Id
+    name: _Label
+    digest: Digest
+    """Of the bundle, which the Hand fetches and reads for itself."""
+    run: Id
+    given: JsonObject = Field(default_factory=dict, repr=False)
+    """What a pack's tool finds on stdin, but for its own `args`."""
+    secrets: Annotated[tuple[SealedSecret, ...], Field(max_length=100)] = ()
+
+
 class Call(Record):
     """One frozen tool call.
 
@@ -110,6 +128,7 @@ class Call(Record):
     proofs: Annotated[tuple[Proof, ...], Field(max_length=4)] = ()
     """A signed approval of this run, or grants. The Hand stores a grant when it first sees it."""
     enclosure: Enclosure | None = None
+    pack: PackContext | None = None
 
 
 class ChangedFile(Record):
@@ -132,6 +151,16 @@ class Image(Record):
     """In base64."""
 
 
+class PackResult(Record):
+    """What a pack's program wrote to $HALFPI_RESULT. Its `text`, `images` and `failed` are in the outcome itself."""
+
+    data: JsonValue = Field(default=None, repr=False)
+    """For later steps, and not for the model."""
+    done: bool = False
+    """The pack run ends with this outcome's output: completed if the call succeeded, and otherwise failed."""
+    notify: bool | None = None
+
+
 class Outcome(Record):
     """How a run ended."""
 
@@ -149,6 +178,7 @@ class Outcome(Record):
     """Those that it made, removed or gave another mode. Their paths end in `/`, and they have no diff."""
     uncovered: Annotated[tuple[Annotated[str, StringConstraints(max_length=500)], ...], Field(max_length=20)] = ()
     """What the run may have changed that `changed` and undo do not cover, as sentences."""
+    pack: PackResult | None = None
 
     @field_validator("status")
     @classmethod
