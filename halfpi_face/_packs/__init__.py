@@ -1,0 +1,1 @@
+"""Getting a pack's files onto the Face."""
