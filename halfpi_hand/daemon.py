@@ -38,6 +38,8 @@ from halfpi_hand.sandbox.sandbox import Sandbox
 from halfpi_hand.session import Session
 from halfpi_hand.transfers.placing import Placer
 from halfpi_hand.transfers.transfers import Transfers
+from halfpi_hand.watching.service import WatchService
+from halfpi_hand.watching.watch import Surroundings
 from halfpi_hand.worktrees.maker import WorktreeMaker
 
 log = logging.getLogger(__name__)
@@ -107,9 +109,10 @@ class _Daemon:
             advertiser = Advertiser(self._policy, journal.id, sandbox, shelf, servers)
             desk = RunDesk(self._files.spools, journal, executor, self._uplink, tasks)
             agents = AgentService(desk, self._policy, notary, executor.secrets)
+            around = Surroundings(self._files.watches, self._policy, self._checkpoints, executor.mask)
             await desk.recover()
             await _race(
-                self._stay_paired(advertiser, desk, agents),
+                self._stay_paired(advertiser, desk, agents, around),
                 self._keep_house(journal, desk),
                 self._stopped(journal, desk),
                 servers.keep(),
@@ -124,11 +127,14 @@ class _Daemon:
                 while self._uplink.link and await journal.unacknowledged(ended=True):
                     await asyncio.sleep(limits.LIVE_INTERVAL_S)
 
-    async def _stay_paired(self, advertiser: Advertiser, desk: RunDesk, agents: AgentService) -> None:
+    async def _stay_paired(
+        self, advertiser: Advertiser, desk: RunDesk, agents: AgentService, around: Surroundings
+    ) -> None:
         async def serve(link: Link, welcome: Welcome) -> None:
             self._offline = ""
             raw = RawService(desk, self._policy, self._pairing.identity.public_key)
-            await Session(link, advertiser, desk, self._uplink, raw, agents, self._transfers.ferry).serve(welcome)
+            ferry, watches = self._transfers.ferry, WatchService(around, self._uplink)
+            await Session(link, advertiser, desk, self._uplink, raw, agents, ferry, watches).serve(welcome)
 
         try:
             while True:

@@ -56,6 +56,10 @@ class HandFiles:
         return self.folder / "packs"
 
     @property
+    def watches(self) -> Path:
+        return self.folder / "watches"
+
+    @property
     def grants(self) -> Path:
         return self.folder / "grants"
 

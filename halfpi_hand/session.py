@@ -16,9 +16,11 @@ from gateway_core.wire import (
     FetchLog,
     FetchNotes,
     FetchRaw,
+    FilesNoted,
     Halt,
     LogPage,
     Pull,
+    WatchFiles,
     Welcome,
     Withheld,
 )
@@ -30,6 +32,7 @@ from halfpi_hand.raw.service import RawService
 from halfpi_hand.runs.desk import RunDesk
 from halfpi_hand.runs.logs import read_page
 from halfpi_hand.runs.uplink import Uplink
+from halfpi_hand.watching.service import WatchService
 
 log = logging.getLogger(__name__)
 
@@ -47,9 +50,11 @@ class Session:
         raw: RawService,
         agents: AgentService,
         ferry: Ferry,
+        watches: WatchService,
     ) -> None:
         self._link, self._advertiser, self._desk, self._uplink = link, advertiser, desk, uplink
         self._raw, self._agents, self._ferry = raw, agents, ferry
+        self._watches = watches
         self._advertised: Advert | None = None
         self._queries: set[asyncio.Task[None]] = set()
 
@@ -81,6 +86,8 @@ class Session:
                     await self._agents.answer(message)
                 case Chunk() | Pull() | Withheld():
                     self._ferry.take(message)
+                case WatchFiles() | FilesNoted():
+                    await self._watches.receive(message, tasks)
                 case Ack():
                     await self._desk.acknowledge(message.run)
                 case FetchLog() if len(self._queries) >= limits.LOG_QUERIES:

@@ -246,6 +246,15 @@ from gateway_core.wire._transfer import (
     Supply,
     Withheld,
 )
+from gateway_core.wire._watching import (
+    FilesChanged,
+    FilesNoted,
+    FileWatch,
+    NoticedFile,
+    NoticedFiles,
+    WatchFiles,
+    WatchState,
+)
 from gateway_core.wire._words import Access, Kind, Mode, Refuser, Role, RunStatus, TurnStatus
 
 __all__ = [
@@ -319,6 +328,9 @@ __all__ = [
     "FileDiff",
     "FileListing",
     "FileResult",
+    "FileWatch",
+    "FilesChanged",
+    "FilesNoted",
     "ForgetMemory",
     "FoundFile",
     "FoundMemories",
@@ -372,6 +384,8 @@ __all__ = [
     "MessageHit",
     "Mode",
     "ModelInfo",
+    "NoticedFile",
+    "NoticedFiles",
     "NotificationKind",
     "OfferFiles",
     "Origin",
@@ -481,6 +495,8 @@ __all__ = [
     "UsageReport",
     "Verification",
     "WantedFile",
+    "WatchFiles",
+    "WatchState",
     "Welcome",
     "WhyAction",
     "WhyAnswer",

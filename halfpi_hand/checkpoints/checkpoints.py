@@ -20,7 +20,7 @@ from halfpi_hand.checkpoints import limits, report
 from halfpi_hand.checkpoints.arrivals import Arrival, keep_only, record_arrivals
 from halfpi_hand.checkpoints.pruning import prune
 from halfpi_hand.checkpoints.recorder import Ending, Recorder
-from halfpi_hand.checkpoints.records import Actor, Record
+from halfpi_hand.checkpoints.records import Actor, Record, Records
 from halfpi_hand.checkpoints.scan import Abandoned
 from halfpi_hand.checkpoints.store import DamagedContent, Store
 from halfpi_hand.checkpoints.undo import Undo, outcome_of
@@ -136,6 +136,13 @@ class Checkpoints:
             return Store.exists(self._folder) and await self._do(work)
         except Unavailable:
             return False
+
+    async def consult(self, query: Callable[[Records], T]) -> T | None:
+        """None if there are no records to be had."""
+        with suppress(Unavailable):
+            if Store.exists(self._folder):
+                return await self._do(lambda recorder: query(recorder.records))
+        return None
 
     async def prune(self, now: float, active: Collection[str]) -> None:
         def work(recorder: Recorder) -> None:

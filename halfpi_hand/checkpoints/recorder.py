@@ -49,6 +49,7 @@ class Recorder:
         except Abandoned:
             return  # the command will not start
         record = Record(run, turn, Actor.COMMAND, str(workspace.root), snapshot=snapshot.digest)
+        record.unconfined = access is Access.HOST
         record.uncovered += report.OUTSIDE.get(access, [])
         self.records.begin(record, [])
         crash_point("hand.checkpointed")

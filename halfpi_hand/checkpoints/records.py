@@ -29,6 +29,8 @@ class Record:
     """Of the workspace before a command, until that has ended."""
     changes: str = ""
     """The stored list. Until a file tool or an undo has ended, they are what it means to do."""
+    unconfined: bool = False
+    """It is a command that can write outside its workspace."""
     blind: bool = False
     """It may have changed more in the workspace than is known."""
     uncovered: list[str] = field(default_factory=list)
@@ -60,6 +62,10 @@ class Records:
 
     def all(self) -> Iterator[Record]:
         return self._select("ended IS NULL OR NOT empty")
+
+    def since(self, time_ns: int) -> list[Record]:
+        """The runs that had not ended by then, in the order in which they began."""
+        return list(self._select("ended IS NULL OR ended > ? ORDER BY began", time_ns))
 
     def overlapping(self, record: Record) -> list[Record]:
         """The other runs that may have changed its files since it began, in the order in which they began."""

@@ -200,6 +200,9 @@ class Executor:
         finally:
             run.interruptible = None
 
+    def mask(self, text: str) -> str:
+        return mask_text(text, self.secrets(self._policy.current().rules), MASK)
+
     def secrets(self, rules: Policy) -> list[str]:
         """The values to mask."""
         if self._secrets[0] is not rules:
