@@ -38,7 +38,7 @@ class Look:
         self.root, self.at_ns = workspace.root, time.time_ns()
         self.files: Marks = {}
         self.folders: dict[str, int] = {}
-        """Those that it went through, each with a stamp. An inode would not do, since a remade folder may get the same."""
+        """Those that it went through, each with a stamp. (A remade folder may have the old inode.)"""
         self._fence, self._patterns, self._check = fence_of(workspace), patterns, check
         self._closed: list[str] = []
         self._entries, began = 0, time.thread_time()
