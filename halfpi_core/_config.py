@@ -61,6 +61,11 @@ def read_config_text(path: Path) -> str:
             data = file.read(limits.CONFIG_BYTES + 1)
     except OSError as error:
         raise ConfigError(f"Cannot read {path}: {error.strerror}.", "Check the path and its permissions.") from None
+    return config_text(path, data)
+
+
+def config_text(path: Path | str, data: bytes) -> str:
+    """As `read_config_text`, for bytes that came from `path`."""
     if len(data) > limits.CONFIG_BYTES:
         raise ConfigError(f"{path} is over {limits.CONFIG_BYTES:,} bytes.", "Check that it is the right file.")
     try:
@@ -78,22 +83,27 @@ def load_config(path: Path, model: type[T]) -> T:
 
     The text of a `ValueError` from one of the model's validators is shown as it is, so it must not quote a secret.
     """
-    data = _parse(path, read_config_text(path))
+    data = parse_toml(path, read_config_text(path))
     try:
         config = model.model_validate(data)
     except ValidationError as error:
-        problems = [_explain(details, model, data) for details in error.errors()]
+        problems = [explain(details, model, data) for details in error.errors()]
     else:
         if not (problems := list(_misreadings(data, config, ()))):
             return config
+    raise mistakes(path, problems)
+
+
+def mistakes(path: Path | str, problems: Sequence[str]) -> ConfigError:
+    """One error for all that is wrong with a file."""
     problems = list(dict.fromkeys(problems))
     lines = [f"{path}: {problem}" for problem in problems[: limits.CONFIG_PROBLEMS_SHOWN]]
     if more := len(problems) - len(lines):
         lines.append(f"There are {more} more.")
-    raise ConfigError("\n".join(lines), _ADVICE)
+    return ConfigError("\n".join(lines), _ADVICE)
 
 
-def _parse(path: Path, text: str) -> dict[str, object]:
+def parse_toml(path: Path | str, text: str) -> dict[str, object]:
     try:
         return tomllib.loads(text + "\n")
     except tomllib.TOMLDecodeError as error:
@@ -113,16 +123,16 @@ def _parse(path: Path, text: str) -> dict[str, object]:
     elif cause.endswith("'\\n'"):
         cause = "A quote is not closed"
     key = re.match(r"\s*([\w.-]+)\s*=", line)
-    named = f" ({_spell(tuple(key[1].split('.')))})" if key else ""
+    named = f" ({spell(tuple(key[1].split('.')))})" if key else ""
     raise ConfigError(f"{path}, line {found[1]}{named}: not valid TOML. {cause}.", hint)
 
 
-def _explain(error: ErrorDetails, model: type[BaseModel], data: object) -> str:
+def explain(error: ErrorDetails, model: type[BaseModel], data: object) -> str:
     kind, location = error["type"], error["loc"]
     if kind == "extra_forbidden":
-        return f"{_spell(_as_written(location, data))}: unknown key. {_instead(location, model)}"
+        return f"{spell(_as_written(location, data))}: unknown key. {_instead(location, model)}"
     if kind == "missing":
-        return f"{_spell((*_as_written(location[:-1], data), location[-1]))}: this key is required."
+        return f"{spell((*_as_written(location[:-1], data), location[-1]))}: this key is required."
     if kind in ("enum", "literal_error"):
         expected = error["ctx"]["expected"]
         near = get_close_matches(str(error["input"])[:100].lower(), re.findall("'([^']*)'", expected), 1)
@@ -133,7 +143,7 @@ def _explain(error: ErrorDetails, model: type[BaseModel], data: object) -> str:
         problem = f"expected {_EXPECTED[kind]}."
     else:
         problem = re.sub("^Input should be", "expected", error["msg"].removeprefix("Value error, ")).rstrip(".") + "."
-    key = _spell(_as_written(location, data))
+    key = spell(_as_written(location, data))
     return f"{key}: {problem}" if key else problem
 
 
@@ -147,7 +157,7 @@ def _as_written(location: _Key, data: object) -> _Key:
     return tuple(key)
 
 
-def _spell(key: _Key) -> str:
+def spell(key: _Key) -> str:
     def step(name: str | int) -> str:
         if isinstance(name, int):
             return f"[{name + 1}]"
@@ -196,6 +206,6 @@ def _misreadings(written: object, read: object, key: _Key) -> Iterator[str]:
         for index, value in enumerate(written):
             yield from _misreadings(value, None, (*key, index))
     elif isinstance(written, bool) and type(read) in (int, float):
-        yield f"{_spell(key)}: expected a number."
+        yield f"{spell(key)}: expected a number."
     elif isinstance(written, str) and re.match(r"([A-Za-z]:|~|\.\.?)[\b\t\n\f\r]", written):
-        yield f"{_spell(key)}: expected a path. {_BACKSLASHES}"
+        yield f"{spell(key)}: expected a path. {_BACKSLASHES}"
