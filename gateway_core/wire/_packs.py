@@ -109,6 +109,8 @@ class PackDetail(PackInfo):
     granted_by: str | None = None
     granted_at: datetime | None = None
     source: str = ""
+    shipped: str | None = None
+    """Of a bundled pack: the digest of the version that Mind ships now."""
     timezone: str
     """The one that its schedule is read in."""
     files: tuple[str, ...] = ()
@@ -124,6 +126,7 @@ class PackReview(Record):
     digest: str
     installed: str | None = None
     """The digest that is granted now."""
+    changed_files: tuple[str, ...] = ()
     rights: tuple[str, ...]
     more: tuple[str, ...] = ()
     """What goes beyond the present grant."""
@@ -143,8 +146,6 @@ class _Change(Record):
     """Of a bundle that Mind has, in place of `bundle`."""
     overrides: JsonObject = Field(default_factory=dict)
     """A JSON merge patch of the pack's overrides."""
-    timezone: _Name | None = None
-    """The person's own, for a schedule that names none."""
 
 
 class ReviewPack(_Change, Command[PackReview]):
@@ -158,6 +159,8 @@ class InstallPack(_Change, Command[PackDetail]):
     op = "install_pack"
     changes = True
     source: _Source = ""
+    timezone: _Name | None = None
+    """The person's own, for a schedule that names none."""
     shown: _Digest
 
 

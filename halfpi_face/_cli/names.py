@@ -112,6 +112,7 @@ LOOKUPS = {
     "agent": _agents,
     "approval": _approvals,
     "conversation": _conversations,
+    "device": _hands,
     "hand": _hands,
     "item": _items,
     "meeting": _meetings,

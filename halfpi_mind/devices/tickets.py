@@ -12,6 +12,7 @@ from halfpi_mind.devices import records
 from halfpi_mind.devices.records import Device
 from halfpi_mind.documents.sources import move_sources
 from halfpi_mind.errors import Conflict, Invalid, OverLimit
+from halfpi_mind.packs import lifecycle as packs
 from halfpi_mind.projects.records import move_places
 from halfpi_mind.store.rows import Stored
 from halfpi_mind.store.schema import tickets
@@ -102,6 +103,7 @@ def redeem(transaction: Transaction, public_key: str, hello: Hello) -> tuple[Dev
         move_sources(transaction, holder.id, device.id)
     facts = device.model_dump(mode="json", include={"name", "kind", "role", "public_key", "signing_key"})
     audit.record(transaction, "device.joined", by=inviter.name, device=device.id, ticket=ticket.id, **facts)
+    packs.device_joined(transaction, device, holder)
     return device, holder
 
 
@@ -109,6 +111,7 @@ def revoke(transaction: Transaction, device: Device, by: str, keep: IssuedTicket
     """End a device's access, and void the unused tickets that it issued."""
     device.update(transaction, revoked_at=transaction.now)
     audit.record(transaction, "device.revoked", by=by, device=device.id, name=device.name)
+    packs.device_revoked(transaction, device, by)
     transaction.execute(_VOID.where(tickets.c.id != keep.id) if keep else _VOID, device=device.id)
 
 

@@ -59,6 +59,8 @@ from halfpi_mind.models.providers import open_model
 from halfpi_mind.notifications.commands import NotificationCommands
 from halfpi_mind.notifications.courier import Courier
 from halfpi_mind.notifications.outbox import Outbox
+from halfpi_mind.packs.managing import PackCommands
+from halfpi_mind.packs.shelf import Shelf
 from halfpi_mind.projects.commands import ProjectCommands
 from halfpi_mind.runs.commands import RunCommands
 from halfpi_mind.search.commands import SearchCommands
@@ -93,6 +95,8 @@ async def serve(folder: Path, config: MindConfig, listener: socket.socket, addre
     async with AsyncExitStack() as stack:
         database = await stack.enter_async_context(open_database(folder / files.DATABASE, Chain.of(identity).extend))
         await database.write(lambda transaction: ensure_owner(transaction, owner))
+        shelf = Shelf.read()
+        await database.write(shelf.stock)
         models = {name: open_model(settings, folder) for name, settings in config.models.items()}
         for model in models.values():
             stack.push_async_callback(model.close)
@@ -101,7 +105,7 @@ async def serve(folder: Path, config: MindConfig, listener: socket.socket, addre
         async with Tasks() as tasks:
             keys, web = Keys(config.key_tables, folder), Web(config.web, folder, database)
             library = open_library(config, folder, database, tasks)
-            hub, actors = _assemble(database, config, identity, address, models, keys, web, library, tasks)
+            hub, actors = _assemble(database, config, identity, address, models, keys, web, library, shelf, tasks)
             for conversation in await database.read(with_unfinished_work):
                 actors.resume(conversation)
             announce(folder, address, identity.public_key)
@@ -120,6 +124,7 @@ def _assemble(
     keys: Keys,
     web: Web,
     library: Library,
+    shelf: Shelf,
     tasks: Tasks,
 ) -> tuple[Hub, Actors]:
     presence, feeds, router = Presence(), Feeds(), Router()
@@ -179,6 +184,7 @@ def _assemble(
     NotificationCommands(database, outbox, courier).register(router)
     SearchCommands(library, keys.redact).register(router)
     MemoryFileCommands(database, surveyor).register(router)
+    PackCommands(database, actors, surroundings, config, shelf).register(router)
     AuditCommands(database).register(router)
     TimelineCommands(database).register(router)
     watching.register(router)

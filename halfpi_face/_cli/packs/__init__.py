@@ -2,11 +2,21 @@
 
 import typer
 
-from halfpi_face._cli.packs import managing
+from halfpi_face._cli.options import Json, stands_alone
+from halfpi_face._cli.packs import listing, managing
 
 commands = typer.Typer()
-pack = typer.Typer(help="Automations that run by hand, on a schedule, a webhook or an event.", no_args_is_help=True)
+pack = typer.Typer()
 
+
+@pack.callback(invoke_without_command=True)
+def list_unless_told_otherwise(context: typer.Context, as_json: Json = False) -> None:
+    """Automations that start on request, a schedule, a webhook or an event."""
+    if stands_alone(context):
+        listing.list_packs(as_json)
+
+
+pack.add_typer(listing.commands)
 pack.add_typer(managing.commands)
 
 commands.add_typer(pack, name="pack")
