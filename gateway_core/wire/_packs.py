@@ -2,12 +2,12 @@
 
 from datetime import datetime
 from enum import StrEnum, auto
-from typing import Annotated
+from typing import Annotated, Generic
 
 from pydantic import Field, StringConstraints
 
 from gateway_core.wire._base import ONE_LINE, JsonObject, Record
-from gateway_core.wire._face import Command, _Count, _Name
+from gateway_core.wire._face import A, Command, _Count, _Name
 from gateway_core.wire._records import Usage
 from gateway_core.wire._words import Mode
 
@@ -137,7 +137,7 @@ class PackReview(Record):
     """As configured."""
 
 
-class _Change(Record):
+class _Change(Command[A], Generic[A]):
     """New content, new overrides, or both. What is left out stays."""
 
     bundle: _Bundle | None = Field(default=None, repr=False)
@@ -148,12 +148,12 @@ class _Change(Record):
     """A JSON merge patch of the pack's overrides."""
 
 
-class ReviewPack(_Change, Command[PackReview]):
+class ReviewPack(_Change[PackReview]):
     op = "review_pack"
     pack: _Name | None = None
 
 
-class InstallPack(_Change, Command[PackDetail]):
+class InstallPack(_Change[PackDetail]):
     """Add a pack and enable it. One of the same name is replaced, and keeps its overrides, state and history."""
 
     op = "install_pack"
@@ -164,7 +164,7 @@ class InstallPack(_Change, Command[PackDetail]):
     shown: _Digest
 
 
-class UpdatePack(_Change, Command[PackDetail]):
+class UpdatePack(_Change[PackDetail]):
     op = "update_pack"
     changes = True
     pack: _Name
