@@ -55,6 +55,11 @@ async def _packs(face: Face) -> Names:
 
 
 @_from_mind
+async def _catalogues(face: Face) -> Names:
+    return {each.name: each.source for each in await face.catalogues()}
+
+
+@_from_mind
 async def _meetings(face: Face) -> Names:
     return {meeting.id: meeting.title for meeting in await face.meetings(limit=_MOST)}
 
@@ -111,6 +116,7 @@ async def _unfinished(face: Face) -> Names:
 LOOKUPS = {
     "agent": _agents,
     "approval": _approvals,
+    "catalogue": _catalogues,
     "conversation": _conversations,
     "device": _hands,
     "hand": _hands,

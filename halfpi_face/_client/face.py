@@ -19,6 +19,7 @@ from gateway_core.wire import (
 )
 from halfpi_face._client.approving import Standing
 from halfpi_face._client.calls import CallMethods
+from halfpi_face._client.catalogues import CatalogueMethods
 from halfpi_face._client.conversations import ConversationMethods
 from halfpi_face._client.copies import CopyMethods
 from halfpi_face._client.documents import DocumentMethods
@@ -47,6 +48,7 @@ class Face(
     CallMethods,
     MemoryMarkdownMethods,
     ExecMethods,
+    CatalogueMethods,
     CopyMethods,
     DocumentMethods,
     MeetingMethods,

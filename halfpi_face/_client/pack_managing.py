@@ -42,15 +42,20 @@ class PackManagingMethods(Connection):
     ) -> PackChange:
         """What a pack would be allowed with that content and those overrides. It changes nothing.
 
-        `source` is a manifest, its folder, a git URL or a bundle; `digest` names content that Mind has.
+        `source` is a manifest, its folder, a git URL, a catalogue's pack or a bundle.
+        `digest` names content that Mind has.
         `overrides` is a JSON merge patch, in which None gives a value back to the manifest.
         """
         bundle, origin, patch = None, None, dict(overrides or {})
         warnings: tuple[str, ...] = ()
         if isinstance(source, str | os.PathLike):
             from halfpi_face._packs.fetching import fetch_pack
+            from halfpi_face._packs.listed import fetch_listed, is_listed
 
-            fetched = await asyncio.to_thread(fetch_pack, source)
+            if isinstance(source, str) and is_listed(source):
+                fetched = await fetch_listed(self._caller, source)
+            else:
+                fetched = await asyncio.to_thread(fetch_pack, source)
             bundle, origin, warnings = fetched.bundle, fetched.source, fetched.warnings
         elif source is not None:
             bundle, origin = source, ""
@@ -62,11 +67,13 @@ class PackManagingMethods(Connection):
     async def review_pack_update(self, pack: str, *, overrides: Mapping[str, JsonValue] | None = None) -> PackChange:
         """As `review_pack`, with what is now where the pack came from."""
         from halfpi_face._packs.addresses import is_git_address
+        from halfpi_face._packs.listed import PREFIX
 
         found = await send(self._caller, wire.ShowPack, pack=pack)
         if found.bundled:
             return await self.review_pack(pack, digest=found.shipped, overrides=overrides)
-        if not found.source or not (is_git_address(found.source) or await asyncio.to_thread(_exists, found.source)):
+        elsewhere = found.source.startswith(PREFIX) or is_git_address(found.source)
+        if not found.source or not (elsewhere or await asyncio.to_thread(_exists, found.source)):
             cause = f"came from {found.source}, which is not on this device" if found.source else "has no source"
             raise InvalidArgument(f"{found.name} {cause}.", f"Run `halfpi pack update {found.name} PATH|GIT_URL`.")
         return await self.review_pack(pack, source=found.source, overrides=overrides)

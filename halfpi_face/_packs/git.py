@@ -35,7 +35,7 @@ class Fetched:
 def fetched(address: GitAddress) -> Iterator[Fetched]:
     """The files of one commit, in a temporary folder. Blocks, and uses the person's own git credentials."""
     with TemporaryDirectory(prefix="halfpi-pack-") as temporary:
-        git, top = _Git(Path(temporary, "git"), address), Path(temporary, "files", _name_of(address))
+        git, top = _Git(Path(temporary, "git"), address), Path(temporary, "files", name_of(address))
         git.folder.mkdir()
         git.ask("init", "--quiet", "--bare", "--template=")
         git.ask("fetch", "-q", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", *_wanted(address))
@@ -54,7 +54,7 @@ def _wanted(address: GitAddress) -> tuple[str, str]:
     return address.url, address.ref or "HEAD"
 
 
-def _name_of(address: GitAddress) -> str:
+def name_of(address: GitAddress) -> str:
     name = address.url.rstrip("/").removesuffix(".git").replace(":", "/").rpartition("/")[2]
     return name[:100] if _is_plain(name) else "repository"
 

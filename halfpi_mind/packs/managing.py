@@ -163,10 +163,12 @@ class PackCommands:
 
 
 async def _sent(command: _Change) -> Bundle | None:
-    if command.bundle is None:
-        return None
+    return None if command.bundle is None else await uploaded(command.bundle)
+
+
+async def uploaded(encoded: str) -> Bundle:
     try:
-        data = base64.b64decode(command.bundle, validate=True)
+        data = base64.b64decode(encoded, validate=True)
     except ValueError:
         raise Invalid("The pack's bundle is not in base64.") from None
     with _refusing():

@@ -18,6 +18,7 @@ from halfpi_mind.agent.workers import Workers
 from halfpi_mind.approvals.commands import ApprovalCommands
 from halfpi_mind.audit.chain import Chain
 from halfpi_mind.audit.commands import AuditCommands
+from halfpi_mind.catalogues.commands import CatalogueCommands
 from halfpi_mind.config import MindConfig
 from halfpi_mind.conversations.actors import Actors
 from halfpi_mind.conversations.commands import ConversationCommands
@@ -177,6 +178,7 @@ def _assemble(
     tasks.start(expiry.keep_time(database))
     ApprovalCommands(database, actors).register(router)
     ProjectCommands(database, surroundings).register(router)
+    CatalogueCommands(database, keys.redact).register(router)
     MeetingCommands(database, openings, keys.redact).register(router)
     DocumentCommands(database, presence, intake, librarian).register(router)
     EvidenceCommands(database, actors).register(router)

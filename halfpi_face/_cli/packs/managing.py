@@ -19,13 +19,13 @@ from halfpi_face._terminal.screen import Screen
 T = TypeVar("T")
 
 commands = typer.Typer()
-_SOURCE = "A manifest, its folder, or a git URL, which may end in #REF, #REF:FOLDER or #:FOLDER."
+_SOURCE = "A manifest, its folder, a name from `pack search`, or a git URL, which may end in #REF[:FOLDER] or #:FOLDER."
 
 
 @commands.command()
 @with_overrides
 def install(
-    source: Annotated[str, typer.Argument(metavar="PATH|GIT_URL", help=_SOURCE)],
+    source: Annotated[str, typer.Argument(metavar="PATH|NAME|GIT_URL", help=_SOURCE)],
     overrides: JsonObject,
     yes: Yes = False,
     request_id: RequestId = None,

@@ -5,6 +5,7 @@ only referred to from elsewhere, so that it can be erased without breaking a seq
 """
 
 from halfpi_mind.store.schema._audit import audit
+from halfpi_mind.store.schema._catalogues import catalogue_entries, catalogue_stock, catalogues
 from halfpi_mind.store.schema._columns import metadata
 from halfpi_mind.store.schema._conversations import (
     contents,
@@ -36,6 +37,9 @@ from halfpi_mind.store.schema._search import search_cursors, search_entries, sea
 __all__ = [
     "approvals",
     "audit",
+    "catalogue_entries",
+    "catalogue_stock",
+    "catalogues",
     "changes",
     "contents",
     "conversations",

@@ -689,6 +689,35 @@ def upgrade() -> None:
     op.create_index("notifications_by_cause", "notifications", ["about", "target"], unique=True)
     op.create_index("notifications_by_state", "notifications", ["state", "target"], unique=False)
     op.create_table(
+        "catalogues",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("revision", sa.Text(), nullable=False),
+        sa.Column("skipped", sa.Text(), nullable=False),
+        sa.Column("refreshed_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_catalogues"),
+        sa.UniqueConstraint("name", name="uq_catalogues_name"),
+    )
+    op.create_table(
+        "catalogue_stock",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("listing", sa.Text(), nullable=False),
+        sa.Column("size", sa.Integer(), nullable=False),
+        sa.Column("stocked_at", sa.Double(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_catalogue_stock"),
+    )
+    op.create_table(
+        "catalogue_entries",
+        sa.Column("catalogue", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["catalogue"], ["catalogues.id"], name="fk_catalogue_entries_catalogue"),
+        sa.ForeignKeyConstraint(["digest"], ["catalogue_stock.id"], name="fk_catalogue_entries_digest"),
+        sa.PrimaryKeyConstraint("catalogue", "digest", name="pk_catalogue_entries"),
+    )
+    op.create_table(
         "pack_bundles",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("data", sa.LargeBinary(), nullable=False),
