@@ -259,6 +259,7 @@ from gateway_core.wire._transfer import (
     Supply,
     Withheld,
 )
+from gateway_core.wire._triggers import OpenPackWebhook, PackWebhook
 from gateway_core.wire._watching import (
     FilesChanged,
     FilesNoted,
@@ -406,6 +407,7 @@ __all__ = [
     "NoticedFiles",
     "NotificationKind",
     "OfferFiles",
+    "OpenPackWebhook",
     "Origin",
     "OriginalPiece",
     "Outcome",
@@ -420,6 +422,7 @@ __all__ = [
     "PackRunStatus",
     "PackStatus",
     "PackTrigger",
+    "PackWebhook",
     "Page",
     "PassageHit",
     "PassageInfo",

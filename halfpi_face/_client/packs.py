@@ -24,6 +24,14 @@ class PackMethods(Connection):
         """Start a run, and return once it is admitted. Raises `Refused`, naming the limit, if it is not."""
         return await send(self._caller, wire.RunPack, request_id, pack=pack, inputs=dict(inputs or {}))
 
+    async def pack_webhook(
+        self, pack: str, *, rotate: bool = False, same_bodies: bool | None = None, request_id: str | None = None
+    ) -> wire.PackWebhook:
+        """Its URL and secret. `rotate` replaces the secret, and `same_bodies` lets a repeated body start a run."""
+        return await send(
+            self._caller, wire.OpenPackWebhook, request_id, pack=pack, rotate=rotate, same_bodies=same_bodies
+        )
+
     async def pack_runs(self, pack: str, *, before: str | None = None, limit: int = 50) -> list[PackRunInfo]:
         """The newest first. `before` is the last of the previous page."""
         return await send(self._caller, wire.ListPackRuns, pack=pack, before=before, limit=limit)

@@ -33,6 +33,7 @@ from halfpi_mind.delegations.following import Follower
 from halfpi_mind.documents.following import Librarian
 from halfpi_mind.hands.presence import HandLink
 from halfpi_mind.memory_files import records as memory_files
+from halfpi_mind.packs.triggers import causes as pack_events
 from halfpi_mind.runs import reports
 from halfpi_mind.runs.records import Run
 from halfpi_mind.store.database import Database
@@ -71,6 +72,7 @@ class HandSessions:
         self.database.pulse.beat()
         self.database.pulse_of(memory_files.TOPIC).beat()
         self.actors.hand_changed(hand)
+        self.tasks.start(self._tell_packs(peer.welcome.name))
         log.info("Hand %s is online.", peer.welcome.name)
         try:
             await self._listen(hand, here, unstored)
@@ -123,6 +125,10 @@ class HandSessions:
     async def _store_later(self, hand: str, advert: Advert) -> None:
         while not await self._store(hand, advert):
             await asyncio.sleep(limits.STORE_RETRY_S)
+
+    async def _tell_packs(self, name: str) -> None:
+        with suppress(StoreUnavailable):
+            await self.database.write(partial(pack_events.hand_connected, name=name))
 
     async def _note_last_heard(self, hand: str, at: float) -> None:
         with suppress(StoreUnavailable):

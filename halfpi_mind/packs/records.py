@@ -9,6 +9,7 @@ from gateway_core.wire import PackRunInfo, PackRunStatus, PackTrigger, TurnStatu
 from halfpi_core.packs import Bundle, Manifest
 from halfpi_mind.errors import NotFound
 from halfpi_mind.packs import bundles
+from halfpi_mind.packs.triggers import arming
 from halfpi_mind.spending import ledger
 from halfpi_mind.store.rows import Stored
 from halfpi_mind.store.schema import pack_runs, packs
@@ -17,6 +18,7 @@ from halfpi_mind.turns.records import Turn
 
 TOPIC = "packs"
 
+_ARMING = {"digest", "overrides", "timezone", "paused", "armed_at", "granted_by"}
 _KEPT = packs.select().where(packs.c.removed_at.is_(None)).order_by(packs.c.name)
 _BY_NAME = _KEPT.where(func.lower(packs.c.name) == func.lower(bindparam("name")))
 _RUNS = select(pack_runs).where(pack_runs.c.pack == bindparam("pack"))
@@ -76,6 +78,14 @@ class Pack(_Configured):
         """The time zone that its schedule is read in."""
         return self.manifest(reader).triggers.timezone or self.timezone
 
+    def update(self, transaction: Transaction, **values: object) -> None:
+        """Its schedule and subscriptions follow, in the same transaction."""
+        super().update(transaction, **values)
+        if values.keys() & _ARMING and self.paused:
+            arming.disarm(transaction, self.id)
+        elif values.keys() & _ARMING:
+            arming.arm(transaction, self.id, self.manifest(transaction), self.timezone, self.armed_at)
+
 
 class PackRun(_Configured):
     """It keeps the digest and overrides with which it was admitted."""
@@ -93,6 +103,10 @@ class PackRun(_Configured):
     """The ids of the packs whose runs led to this one, as JSON."""
     key: str | None = None
     """A start with the same key is this run again."""
+    origin: str | None = None
+    """The pack run at the head of its chain."""
+    private: bool = False
+    """Its data is from a pack that does not log its outputs, so it is erased at its end whatever `log_inputs` says."""
     started_by: str | None = None
     approved_by: str | None = None
     """These two are Faces' names."""

@@ -9,6 +9,7 @@ from halfpi_mind.conversations.desk import Desk
 from halfpi_mind.evidence import changes
 from halfpi_mind.memory_files import carrying
 from halfpi_mind.notifications import causes
+from halfpi_mind.packs.triggers import causes as pack_events
 from halfpi_mind.runs import wording
 from halfpi_mind.runs.records import Run
 from halfpi_mind.runs.states import NEXT, Cause, State
@@ -107,6 +108,7 @@ def _conclude(desk: Desk, run: Run, state: State, outcome: Outcome, refused_by: 
     )
     facts = {"status": state, "exit_code": run.exit_code, "refused_by": refused_by}
     desk.audit("run.ended", run, content, changed_files=len(outcome.changed) or None, **facts)
+    pack_events.run_ended(desk, run)
     if run.tool == MEMORY_TOOL:
         carrying.ended(desk, run, outcome)
     if run.answered and not run.parent and (run.background or state is not State.CANCELLED):

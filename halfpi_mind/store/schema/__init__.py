@@ -33,6 +33,13 @@ from halfpi_mind.store.schema._packs import pack_bundles, pack_runs, pack_skips,
 from halfpi_mind.store.schema._projects import memory_files, project_places, projects
 from halfpi_mind.store.schema._runs import approvals, changes, delegations, rules, runs
 from halfpi_mind.store.schema._search import search_cursors, search_entries, search_marks, search_vectors
+from halfpi_mind.store.schema._triggers import (
+    pack_deliveries,
+    pack_events,
+    pack_hooks,
+    pack_schedules,
+    pack_subscriptions,
+)
 
 __all__ = [
     "approvals",
@@ -61,8 +68,13 @@ __all__ = [
     "notifications",
     "originals",
     "pack_bundles",
+    "pack_deliveries",
+    "pack_events",
+    "pack_hooks",
     "pack_runs",
+    "pack_schedules",
     "pack_skips",
+    "pack_subscriptions",
     "packs",
     "passages",
     "people",

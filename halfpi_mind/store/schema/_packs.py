@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Boolean, Double, Index, Integer, LargeBinary, Table, text
 
-from halfpi_mind.store.schema._columns import column, key, link, metadata
+from halfpi_mind.store.schema._columns import column, key, link, metadata, sparse
 
 pack_bundles = Table("pack_bundles", metadata, key(), column("data", LargeBinary), column("created_at", Double))
 
@@ -35,6 +35,8 @@ pack_runs = Table(
     column("turn", unique=True),
     *(column(name) for name in ("state", "trigger", "detail", "digest", "overrides", "chain")),
     column("key", null=True),
+    column("origin", null=True),
+    column("private", Boolean),
     *(column(name, null=True) for name in ("started_by", "approved_by", "inputs", "data", "output", "error")),
     column("approval_wait_s", Double),
     column("created_at", Double),
@@ -42,6 +44,7 @@ pack_runs = Table(
     column("ended_at", Double, null=True),
     Index("pack_runs_by_age", "pack", "created_at"),
     Index("pack_runs_by_state", "state", "pack"),
+    sparse("pack_runs_by_origin", "origin", having="origin"),
     Index("pack_runs_by_key", "pack", "key", unique=True),
 )
 

@@ -769,6 +769,8 @@ def upgrade() -> None:
         sa.Column("overrides", sa.Text(), nullable=False),
         sa.Column("chain", sa.Text(), nullable=False),
         sa.Column("key", sa.Text(), nullable=True),
+        sa.Column("origin", sa.Text(), nullable=True),
+        sa.Column("private", sa.Boolean(), nullable=False),
         sa.Column("started_by", sa.Text(), nullable=True),
         sa.Column("approved_by", sa.Text(), nullable=True),
         sa.Column("inputs", sa.Text(), nullable=True),
@@ -787,6 +789,73 @@ def upgrade() -> None:
     op.create_index("pack_runs_by_age", "pack_runs", ["pack", "created_at"], unique=False)
     op.create_index("pack_runs_by_key", "pack_runs", ["pack", "key"], unique=True)
     op.create_index("pack_runs_by_state", "pack_runs", ["state", "pack"], unique=False)
+    op.create_index(
+        "pack_runs_by_origin",
+        "pack_runs",
+        ["origin"],
+        unique=False,
+        sqlite_where=sa.text("origin IS NOT NULL"),
+        postgresql_where=sa.text("origin IS NOT NULL"),
+    )
+    op.create_table(
+        "pack_schedules",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("armed_at", sa.Double(), nullable=False),
+        sa.Column("priority", sa.Integer(), nullable=False),
+        sa.Column("cursor", sa.Double(), nullable=False),
+        sa.Column("rewound_from", sa.Double(), nullable=True),
+        sa.Column("due_at", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["id"], ["packs.id"], name="fk_pack_schedules_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_pack_schedules"),
+    )
+    op.create_table(
+        "pack_subscriptions",
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("pack", sa.Text(), nullable=False),
+        sa.Column("pattern", sa.Text(), nullable=False),
+        sa.Column("priority", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["pack"], ["packs.id"], name="fk_pack_subscriptions_pack"),
+        sa.PrimaryKeyConstraint("type", "pack", "pattern", name="pk_pack_subscriptions"),
+    )
+    op.create_table(
+        "pack_events",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("pack", sa.Text(), nullable=False),
+        sa.Column("position", sa.BigInteger(), nullable=False),
+        sa.Column("priority", sa.Integer(), nullable=False),
+        sa.Column("trigger", sa.Text(), nullable=False),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.Column("data", sa.Text(), nullable=True),
+        sa.Column("private", sa.Boolean(), nullable=False),
+        sa.Column("chain", sa.Text(), nullable=False),
+        sa.Column("origin", sa.Text(), nullable=True),
+        sa.Column("delivery", sa.Text(), nullable=True),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["pack"], ["packs.id"], name="fk_pack_events_pack"),
+        sa.PrimaryKeyConstraint("id", name="pk_pack_events"),
+    )
+    op.create_index("pack_events_by_pack", "pack_events", ["pack", "position"], unique=False)
+    op.create_table(
+        "pack_hooks",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("salt", sa.Text(), nullable=False),
+        sa.Column("same_bodies", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["id"], ["packs.id"], name="fk_pack_hooks_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_pack_hooks"),
+    )
+    op.create_table(
+        "pack_deliveries",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("pack", sa.Text(), nullable=False),
+        sa.Column("body_digest", sa.Text(), nullable=False),
+        sa.Column("echoed", sa.Boolean(), nullable=False),
+        sa.Column("received_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["pack"], ["packs.id"], name="fk_pack_deliveries_pack"),
+        sa.PrimaryKeyConstraint("id", name="pk_pack_deliveries"),
+    )
+    op.create_index("pack_deliveries_by_body", "pack_deliveries", ["pack", "body_digest"], unique=False)
+    op.create_index("pack_deliveries_by_time", "pack_deliveries", ["pack", "received_at"], unique=False)
     op.create_table(
         "pack_skips",
         sa.Column("id", sa.Text(), nullable=False),

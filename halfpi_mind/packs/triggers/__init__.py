@@ -1,0 +1,1 @@
+"""Starting packs with nobody there: on a schedule, for a webhook, or after an event."""
