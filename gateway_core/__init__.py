@@ -23,7 +23,7 @@ from gateway_core._errors import (
 )
 from gateway_core._files import write_private
 from gateway_core._hub import Hub, Peer
-from gateway_core._identity import Identity, verify_signature
+from gateway_core._identity import Identity, encrypt_for, verify_signature
 from gateway_core._joining import pair, redeem
 from gateway_core._limits import CHUNK_BYTES, MAX_FRAME_BYTES, MAX_MESSAGE_BYTES, PULL_BYTES, Timing
 from gateway_core._link import Link
@@ -69,6 +69,7 @@ __all__ = [
     "check_url",
     "connected",
     "dial",
+    "encrypt_for",
     "is_loopback",
     "pair",
     "redeem",

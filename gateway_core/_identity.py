@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from nacl.bindings import crypto_box_beforenm
+from nacl.bindings import crypto_box_beforenm, crypto_box_seal, crypto_box_seal_open
 from nacl.exceptions import CryptoError
 from nacl.signing import SigningKey, VerifyKey
 
@@ -81,6 +81,13 @@ class Identity:
             return None
         return hmac.digest(shared, data, "sha256").hex()
 
+    def decrypt(self, box: bytes) -> bytes | None:
+        """What `encrypt_for` made for this identity; None for anything else. It says nothing of who made it."""
+        try:
+            return crypto_box_seal_open(box, self.static.public, self.static.private)
+        except CryptoError:
+            return None
+
     def derive_secret(self, label: str) -> str:
         """A 128-bit secret that only this identity can compute, the same each time for the same label."""
         return self._derive(b"halfpi secret", label.encode(), _SECRET_BYTES).hex()
@@ -91,6 +98,14 @@ class Identity:
 
     def _derive(self, purpose: bytes, data: bytes = b"", size: int = KEY_BYTES) -> bytes:
         return hashlib.blake2b(data, key=self._seed, person=purpose, digest_size=size).digest()
+
+
+def encrypt_for(public_key: str, data: bytes) -> bytes | None:
+    """A sealed box that only the owner of that key can open. None if it is no usable key."""
+    try:
+        return crypto_box_seal(data, bytes.fromhex(public_key))
+    except (CryptoError, ValueError):
+        return None
 
 
 def is_key(text: str) -> bool:

@@ -5,6 +5,7 @@ import struct
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from halfpi_hand import limits
 from halfpi_hand.agents.limits import NOTES_BYTES
@@ -20,7 +21,7 @@ _FRAME = struct.Struct("!BI")
 
 
 class Pipes:
-    """Stdout and stderr share one pipe, which is masked and logged. There is no input."""
+    """Stdout and stderr share one pipe, which is masked and logged. The only input is the request's own."""
 
     def __init__(self, request: Request, log: LogWriter) -> None:
         self._request, self._log = request, log
@@ -52,7 +53,8 @@ class Pipes:
 
     def _connect(self) -> Streams:
         output = self._new_output()
-        return Streams(os.open(os.devnull, os.O_RDONLY), output, output)
+        text = self._request.stdin
+        return Streams(_nameless_file(text.encode()) if text else os.open(os.devnull, os.O_RDONLY), output, output)
 
     def _new_output(self) -> int:
         ours, theirs = os.pipe()
@@ -176,6 +178,15 @@ class DriverPipes(RawPipes):
             while self._unwritten:  # on a full disk, the next round tries again
                 count = file.write(self._unwritten)
                 self._unwritten, self._written = self._unwritten[count:], self._written + count
+
+
+def _nameless_file(data: bytes) -> int:
+    """Unlike a pipe, it needs no feeding. On Linux it never reaches the disk."""
+    with open(os.memfd_create("stdin"), "w+b") if hasattr(os, "memfd_create") else TemporaryFile() as file:
+        file.write(data)
+        file.flush()
+        os.lseek(file.fileno(), 0, os.SEEK_SET)
+        return os.dup(file.fileno())
 
 
 def pipes_for(request: Request, log: LogWriter) -> Pipes:

@@ -25,6 +25,7 @@ class Request(NamedTuple):
     """Its spool folder has channels for the command's own bytes."""
     notes: bool = False
     """It is a delegation's driver: its input comes from a channel, and its stdout is kept apart from the log."""
+    stdin: str = ""
 
 
 class Streams(NamedTuple):

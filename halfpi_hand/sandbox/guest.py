@@ -1,7 +1,9 @@
-"""What a program with a login of its own needs from its sandbox, beyond what any command gets."""
+"""What a coding agent or a pack's program needs from its sandbox, beyond what any command gets."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+
+from halfpi_hand.sandbox.jail.plan import Rule
 
 
 @dataclass(frozen=True)
@@ -13,6 +15,10 @@ class Guest:
     readable: Sequence[str] = ()
     frozen: Sequence[str] = ()
     """Read-only even in the workspace, except under Landlock."""
+    lent: Mapping[str, Rule] = field(default_factory=dict)
+    """Real folders in Half-Pi's home, which it sees under their own paths at every level."""
+    raising: str = 'run it again with access="{}"'
+    """How it could get another level."""
 
     def environment(self, seen_as: str) -> dict[str, str]:
         return {name: f"{seen_as}/{path}".rstrip("/") for name, path in self.variables.items()}

@@ -4,6 +4,7 @@ import re
 
 from gateway_core.wire import Access
 from halfpi_hand.policy.source import LoadedPolicy
+from halfpi_hand.sandbox.guest import NO_GUEST
 
 _NETWORK = re.compile(
     r"network is unreachable|could(n't| not) (resolve|connect)|name resolution|name or service not known|getaddrinfo"
@@ -31,7 +32,7 @@ def caveat(output: str) -> str:
     return said if _STAND_IN_ROOT.search(output) else ""
 
 
-def hint(output: str, access: Access, root: str, policy: LoadedPolicy) -> str:
+def hint(output: str, access: Access, root: str, policy: LoadedPolicy, raising: str = NO_GUEST.raising) -> str:
     """Empty if the failure does not look like the sandbox's doing."""
     refused = [line for line in output.splitlines() if _REFUSED.search(line)]
     absent = [line for line in output.splitlines() if _ABSENT.search(line)]
@@ -46,7 +47,7 @@ def hint(output: str, access: Access, root: str, policy: LoadedPolicy) -> str:
     if needed.exceeds(allowed := policy.rules.max_access):
         advice = f"That needs `{needed}`, but this device's owner allows at most `{allowed}`."
         return f"The sandbox may have caused this. {cause} {advice} See {policy.cite('max_access')}."
-    return f'The sandbox may have caused this. {cause} If it needs that, run it again with access="{needed}".'
+    return f"The sandbox may have caused this. {cause} If it needs that, {raising.format(needed)}."
 
 
 def _leads_outside(line: str, root: str) -> bool:

@@ -1,7 +1,7 @@
 """Turns wishes about paths, which may overlap, into the rules of a plan."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from halfpi_hand.sandbox.jail.plan import Rule, is_within
 from halfpi_hand.sandbox.paths import parents, reachable, real, resolve, within_any
@@ -10,7 +10,7 @@ _SHOWN = (Rule.READ, Rule.WRITE)
 
 
 class Layout:
-    """Call `show` first, then `cover`, then `hide`, `freeze` and `pin`."""
+    """Call `show` first, then `cover`, then `hide`, `freeze` and `pin`, and `lend` last."""
 
     def __init__(self, changeable: Sequence[str]) -> None:
         self._changeable = changeable
@@ -60,6 +60,10 @@ class Layout:
     def pin(self, folders: Iterable[str]) -> None:
         """Keep these real folders from being renamed."""
         self._rules |= {folder: Rule.WRITE for folder in folders if self.rule_of(folder) is Rule.WRITE}
+
+    def lend(self, folders: Mapping[str, Rule]) -> None:
+        """Show these real folders even inside what is hidden."""
+        self._rules |= folders
 
     def rules(self) -> dict[str, str]:
         needed = (path for path, rule in self._rules.items() if rule is Rule.WRITE or rule != self._above(path))

@@ -40,6 +40,7 @@ def confine(
     if backend.kind is not Kind.LANDLOCK:
         site.layout.hide(worktrees_inside(site.root))
     forbidden = site.freeze(guest.frozen) if site.writes and backend.kind is not Kind.LANDLOCK else []
+    site.layout.lend(guest.lent)
     if len(rules := site.layout.rules()) > limits.RULES:
         raise ToolFailed(f"over {limits.RULES:,} paths would have to be hidden; in deny_paths, name their folders")
     folder = cache.cache_of(caches, site.root, site.home, request.environment)

@@ -65,5 +65,5 @@ class Sandbox:
         if not outcome.exit_code or request.notes:
             return outcome
         cited = LoadedPolicy(policy, self._files.policy, small_text(str(self._files.policy)))
-        remark = f"{outcome.remark} {hint(outcome.output, access, request.cwd, cited)}"
+        remark = f"{outcome.remark} {hint(outcome.output, access, request.cwd, cited, guest.raising)}"
         return outcome.model_copy(update={"remark": remark.strip()})
