@@ -20,7 +20,8 @@ from halfpi_core._runtime import (
     call_digest,
 )
 from halfpi_core._schemas import plain_schema
-from halfpi_core._statements import ApprovalStatement, GrantStatement, Scope, verify_call
+from halfpi_core._secrets import PackSecret
+from halfpi_core._statements import ApprovalStatement, GrantStatement, PackScope, Scope, verify_call
 from halfpi_core._web import WebUrl, announcing_web, check_web_url, pairing_link, running_web_url
 
 __all__ = [
@@ -36,6 +37,8 @@ __all__ = [
     "GrantStatement",
     "HalfPiError",
     "Ledger",
+    "PackScope",
+    "PackSecret",
     "Scope",
     "Settings",
     "Tool",

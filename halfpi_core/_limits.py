@@ -75,3 +75,7 @@ OPEN_FILES = 16_384
 
 DOCUMENT_PIECE_BYTES = 3 * 1024 * 1024
 """In base64, it fills an outcome's `data`."""
+
+# A pack's secrets
+SECRET_MIN_CHARS = 4
+SECRET_BYTES = 16 * 1024

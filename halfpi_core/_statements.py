@@ -5,6 +5,7 @@ import hashlib
 import re
 import secrets
 import shlex
+from fnmatch import fnmatchcase
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -25,27 +26,59 @@ class _Strict(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)
 
 
+class PackScope(_Strict):
+    """One version of a pack, and what its runs may do unasked."""
+
+    name: str
+    digest: str
+    tools: dict[str, Access]
+    """Its own, each with its level."""
+    commands: dict[str, Access]
+    permitted: tuple[str, ...]
+    """Other tools, by name or as SERVER.*"""
+    worktrees: bool
+
+    def ceiling(self, call: FrozenCall, others: Access) -> Access | None:
+        """The highest level at which the call is covered, if any is. `others` is that of the permitted tools."""
+        args, levels = call.args, []
+        if call.tool == "pack_tool":
+            own = self.tools.get(str(args.get("tool"))) if args.get("digest") == self.digest else None
+            levels = [own, others] if own else []
+        elif any(fnmatchcase(call.tool, pattern) for pattern in self.permitted):
+            levels = [others]
+        if call.tool == "exec_command" and (exact := self.commands.get(str(args.get("command")).strip())):
+            levels += [exact, others]
+        return max(levels, key=list(Access).index, default=None)
+
+
 class Scope(_Strict):
-    """The calls that a rule or a grant covers: one exact call, commands with a prefix, or the calls of one turn."""
+    """The calls that a rule or a grant covers: one exact call, commands with a prefix, or a turn's or pack's calls."""
 
     workspace: str
     access: Access
     digest: str | None = None
     prefix: tuple[str, ...] | None = None
     turn: str | None = None
-    """With this, `access` is a ceiling; otherwise it is the exact level."""
+    pack: PackScope | None = None
+    """With either of these, `access` is a ceiling; otherwise it is the exact level."""
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
-        if sum(part is not None for part in (self.digest, self.prefix, self.turn)) != 1:
-            raise ValueError("expected one of digest, prefix and turn")
+        if sum(part is not None for part in (self.digest, self.prefix, self.turn, self.pack)) != 1:
+            raise ValueError("expected one of digest, prefix, turn and pack")
         return self
 
     @classmethod
     def of_call(cls, tool: str, workspace: str, access: Access, args: JsonObject) -> Self:
         return cls(workspace=workspace, access=access, digest=call_digest(tool, workspace, access, args))
 
-    def covers(self, call: FrozenCall, turn: str | None) -> bool:
+    def covers(self, call: FrozenCall, turn: str | None, pack: str | None = None) -> bool:
+        """`pack` is the digest of the pack whose run makes the call."""
+        if self.pack is not None:
+            workspace = (call.workspace or "").partition("/")[0] if self.pack.worktrees else call.workspace
+            here = (pack, workspace) == (self.pack.digest, self.workspace)
+            ceiling = self.pack.ceiling(call, self.access)
+            return here and ceiling is not None and not call.access.exceeds(ceiling)
         if call.workspace != self.workspace:
             return False
         if self.turn is not None:

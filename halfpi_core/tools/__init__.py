@@ -11,7 +11,7 @@ from halfpi_core.tools._images import image_of
 from halfpi_core.tools._masks import MASK, masked_slice
 from halfpi_core.tools._memory_file import MEMORY_TOOL, is_memory_folder, memory_path
 from halfpi_core.tools._names import fold, real, shown, unshown
-from halfpi_core.tools._pack_tool import PACK_TOOL, PackToolArguments
+from halfpi_core.tools._pack_tool import PACK_PROGRAMS, PACK_TOOL, PackToolArguments, is_pack_program
 from halfpi_core.tools._raw import RAW_EXEC, RawExecArguments
 from halfpi_core.tools._replace import is_staged, settle, staged_name
 from halfpi_core.tools._served import server_of
@@ -28,6 +28,7 @@ __all__ = [
     "GIT_CONTROLS",
     "MASK",
     "MEMORY_TOOL",
+    "PACK_PROGRAMS",
     "PACK_TOOL",
     "PEOPLES_TOOLS",
     "RAW_EXEC",
@@ -55,6 +56,7 @@ __all__ = [
     "is_host_command",
     "is_in_worktrees",
     "is_memory_folder",
+    "is_pack_program",
     "is_staged",
     "linked_controls",
     "locate",

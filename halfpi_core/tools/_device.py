@@ -5,6 +5,7 @@ from typing import Protocol
 from gateway_core.wire import Enclosure, Outcome, Record
 from halfpi_core.tools._command import ExecArguments
 from halfpi_core.tools._delegation import DelegateArguments
+from halfpi_core.tools._pack_tool import PackToolArguments
 from halfpi_core.tools._transfer import ReceiveArguments, SendArguments
 from halfpi_core.tools._undo import UndoArguments
 from halfpi_core.tools._workspace import Workspace
@@ -40,6 +41,9 @@ class Device(Protocol):
 
     async def delegate(self, args: DelegateArguments) -> Outcome:
         """Have a coding agent work on a task, to its end."""
+
+    async def pack_tool(self, args: PackToolArguments) -> Outcome:
+        """Run one of a pack's own tools to its end."""
 
     async def undo(self, args: UndoArguments) -> Outcome:
         """Take back what those runs changed in the workspace."""

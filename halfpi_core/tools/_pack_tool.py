@@ -4,11 +4,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from gateway_core.wire import Access, Digest, JsonObject
+from gateway_core.wire import Access, Call, Digest, JsonObject
 from halfpi_core import _limits as limits
 from halfpi_core._runtime import Arguments
 
 PACK_TOOL = "pack_tool"
+PACK_PROGRAMS = (PACK_TOOL, "exec_command")
 
 
 class PackToolArguments(Arguments):
@@ -24,3 +25,8 @@ class PackToolArguments(Arguments):
     @property
     def timeout_s(self) -> float:
         return self.timeout
+
+
+def is_pack_program(call: Call) -> bool:
+    """Whether the call gets a pack's folders, settings and secrets."""
+    return call.pack is not None and call.tool in PACK_PROGRAMS

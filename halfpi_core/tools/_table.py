@@ -14,6 +14,7 @@ from halfpi_core.tools._folder import FolderArguments, list_folder
 from halfpi_core.tools._grep import GrepArguments, grep
 from halfpi_core.tools._list import ListArguments, list_files
 from halfpi_core.tools._memory_file import MEMORY_TOOL, MemoryFileArguments, write_memory
+from halfpi_core.tools._pack_tool import PACK_TOOL, PackToolArguments
 from halfpi_core.tools._read import ReadArguments, read_file
 from halfpi_core.tools._transfer import RECEIVE_TOOL, SEND_TOOL, ReceiveArguments, SendArguments
 from halfpi_core.tools._undo import UndoArguments
@@ -26,6 +27,10 @@ async def _exec_command(args: ExecArguments, device: Device) -> Outcome:
 
 async def _delegate(args: DelegateArguments, device: Device) -> Outcome:
     return await device.delegate(args)
+
+
+async def _pack_tool(args: PackToolArguments, device: Device) -> Outcome:
+    return await device.pack_tool(args)
 
 
 async def _undo(args: UndoArguments, device: Device) -> Outcome:
@@ -54,6 +59,7 @@ PEOPLES_TOOLS: tuple[Tool[Any, Device], ...] = (
     Tool(
         DELEGATE_TOOL, "Run a coding agent.", DelegateArguments, lambda _: Access.NETWORK, _delegate, runs_programs=True
     ),
+    Tool(PACK_TOOL, "Run a pack's tool.", PackToolArguments, lambda args: args.access, _pack_tool, runs_programs=True),
 )
 """Those that the model cannot call: a person does, or Mind on their behalf."""
 

@@ -182,7 +182,7 @@ class DriverPipes(RawPipes):
 
 def _nameless_file(data: bytes) -> int:
     """Unlike a pipe, it needs no feeding. On Linux it never reaches the disk."""
-    with open(os.memfd_create("stdin"), "w+b") if hasattr(os, "memfd_create") else TemporaryFile() as file:
+    with os.fdopen(os.memfd_create("stdin"), "w+b") if hasattr(os, "memfd_create") else TemporaryFile() as file:
         file.write(data)
         file.flush()
         os.lseek(file.fileno(), 0, os.SEEK_SET)

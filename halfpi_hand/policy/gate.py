@@ -3,7 +3,7 @@
 from gateway_core import VERSION
 from gateway_core.wire import Access, Call
 from halfpi_core import Decision, FrozenCall, Verdict
-from halfpi_core.tools import DELEGATE_TOOL, is_host_command
+from halfpi_core.tools import DELEGATE_TOOL, PACK_TOOL, is_host_command, shown
 from halfpi_hand.agents.installed import against_agent
 from halfpi_hand.policy.catastrophes import catastrophe
 from halfpi_hand.policy.model import OfferedFolder
@@ -22,6 +22,10 @@ def _against_policy(policy: LoadedPolicy, sent: Call, call: FrozenCall) -> str |
     rules = policy.rules
     if key := rules.key_against(call.tool):
         return f"This device's owner does not allow {call.tool}. See {policy.cite(key)}."
+    if sent.pack and (key := rules.key_against_pack(sent.pack.name, sent.pack.digest)):
+        return f"This device's owner does not allow the pack {shown(sent.pack.name)}. See {policy.cite(key)}."
+    if call.tool == PACK_TOOL and not sent.pack:
+        return "Only a pack's run can call a pack's tool."
     if call.runs_programs and (pattern := catastrophe(str(call.args.get("command", "")), rules.deny_commands)):
         return (
             f"This device's owner refuses commands like `{pattern}` at every level. See {policy.cite('deny_commands')}."

@@ -38,6 +38,7 @@ _DENIED_WITH = {
     RECEIVE_TOOL: "write_file",
     MEMORY_TOOL: "write_file",
 }
+_DIGEST = re.compile("[0-9a-f]{64}")
 WORKSPACE_NAME = re.compile(r"\w[\w.-]{0,63}")
 
 
@@ -81,6 +82,8 @@ class Policy(Settings):
     max_access: Access = Access.NETWORK
     allow_tools: _Tools | None = None
     deny_tools: _Tools = ()
+    allow_packs: _Patterns | None = None
+    deny_packs: _Patterns = ()
     deny_paths: tuple[Annotated[str, Field(min_length=1)], ...] = ()
     pass_env: Variables = ()
     mask_env: Variables = ()
@@ -132,6 +135,19 @@ class Policy(Settings):
         if self.allow_tools is not None and tool not in self.allow_tools:
             return "allow_tools"
         return None
+
+    def key_against_pack(self, name: str, digest: str) -> str | None:
+        """The key that forbids this pack, if one does. An entry is a name, a glob of names, or a whole digest."""
+
+        def listed(entries: tuple[str, ...]) -> bool:
+            return any(
+                entry == digest if _DIGEST.fullmatch(entry) else fnmatchcase(name.lower(), entry)
+                for entry in map(str.lower, entries)
+            )
+
+        if listed(self.deny_packs):
+            return "deny_packs"
+        return "allow_packs" if self.allow_packs is not None and not listed(self.allow_packs) else None
 
     def key_against_server(self, server: str) -> str | None:
         """The key that forbids all tools of this MCP server, if one does. Nothing keeps one from running programs."""

@@ -8,7 +8,7 @@ from pydantic import JsonValue
 
 from gateway_core.wire import Call
 from halfpi_core import FrozenCall
-from halfpi_core.tools import DELEGATE_TOOL
+from halfpi_core.tools import DELEGATE_TOOL, PACK_TOOL
 from halfpi_hand import limits
 from halfpi_hand.journal.journal import Heading
 from halfpi_hand.policy.model import Policy
@@ -25,7 +25,8 @@ def heading_of(
     call: Call, frozen: FrozenCall | None, rules: Policy, mask: Callable[[str], str], signed_by: str | None = None
 ) -> Heading:
     call = _without_memory(call)
-    subject = " ".join(str(call.args[key]) for key in ("command", "pattern", "path", "task") if call.args.get(key))
+    named = ("pack", "tool") if call.tool == PACK_TOOL else ("command", "pattern", "path", "task")
+    subject = " ".join(str(call.args[key]) for key in named if call.args.get(key))
     offered = rules.workspace(call.workspace)
     return Heading(
         digest=digest_of(call),
@@ -45,7 +46,8 @@ def _without_memory(call: Call) -> Call:
     """Memory may be forgotten, even between a call and its repeat, so the journal keeps nothing of it."""
     left_out = ("memory", "summary") if call.tool == DELEGATE_TOOL else ()
     args = {name: value for name, value in call.args.items() if name not in left_out}
-    return call.model_copy(update={"args": args, "enclosure": None})
+    pack = call.pack and call.pack.model_copy(update={"given": {}, "secrets": ()})  # they are made at each sending
+    return call.model_copy(update={"args": args, "enclosure": None, "pack": pack})
 
 
 def _brief(value: JsonValue, mask: Callable[[str], str]) -> JsonValue:
