@@ -25,6 +25,7 @@ from halfpi_hand.journal.journal import Journal
 from halfpi_hand.journal.reserve import Reserve
 from halfpi_hand.keeper.client import ForkServer
 from halfpi_hand.mcp.servers import Servers
+from halfpi_hand.packs.lazy import Packs
 from halfpi_hand.policy.source import PolicySource
 from halfpi_hand.raw.service import RawService
 from halfpi_hand.runs.anteroom import Anteroom
@@ -63,6 +64,7 @@ class _Daemon:
         self._uplink, self._keeper = Uplink(), ForkServer()
         self._checkpoints = Checkpoints(files)
         self._delegations = Delegations(files.agents)
+        self._packs = Packs(files.packs, self._uplink, lambda: self._pairing.identity)
         notes = Notes(files.copies)
         placer = Placer(notes, policy, self._checkpoints)
         self._transfers = Transfers(notes, placer, self._uplink, lambda: self._pairing.identity)
@@ -104,7 +106,9 @@ class _Daemon:
                 self._transfers,
                 self._delegations,
                 self._own_keys,
-                Anteroom(self._policy, Queue(journal, self._uplink), WorktreeMaker(self._files, self._keeper)),
+                Anteroom(
+                    self._policy, Queue(journal, self._uplink), WorktreeMaker(self._files, self._keeper), self._packs
+                ),
             )
             advertiser = Advertiser(self._policy, journal.id, sandbox, shelf, servers)
             desk = RunDesk(self._files.spools, journal, executor, self._uplink, tasks)
@@ -134,7 +138,7 @@ class _Daemon:
             self._offline = ""
             raw = RawService(desk, self._policy, self._pairing.identity.public_key)
             ferry, watches = self._transfers.ferry, WatchService(around, self._uplink)
-            await Session(link, advertiser, desk, self._uplink, raw, agents, ferry, watches).serve(welcome)
+            await Session(link, advertiser, desk, self._uplink, raw, agents, ferry, watches, self._packs).serve(welcome)
 
         try:
             while True:

@@ -12,6 +12,7 @@ from gateway_core.wire import (
     Chunk,
     Dispatch,
     FeedRaw,
+    FetchedBundle,
     FetchedLog,
     FetchLog,
     FetchNotes,
@@ -20,6 +21,7 @@ from gateway_core.wire import (
     Halt,
     LogPage,
     Pull,
+    ReleasedPacks,
     WatchFiles,
     Welcome,
     Withheld,
@@ -28,6 +30,7 @@ from halfpi_core.transfer import Ferry
 from halfpi_hand import limits
 from halfpi_hand.advert import Advertiser
 from halfpi_hand.agents.service import AgentService
+from halfpi_hand.packs.lazy import Packs
 from halfpi_hand.raw.service import RawService
 from halfpi_hand.runs.desk import RunDesk
 from halfpi_hand.runs.logs import read_page
@@ -51,10 +54,11 @@ class Session:
         agents: AgentService,
         ferry: Ferry,
         watches: WatchService,
+        packs: Packs,
     ) -> None:
         self._link, self._advertiser, self._desk, self._uplink = link, advertiser, desk, uplink
         self._raw, self._agents, self._ferry = raw, agents, ferry
-        self._watches = watches
+        self._watches, self._packs = watches, packs
         self._advertised: Advert | None = None
         self._queries: set[asyncio.Task[None]] = set()
 
@@ -67,6 +71,7 @@ class Session:
             async with self._ferry.using(self._link), asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._desk.catch_up())
                 tasks.create_task(self._keep_advertising())
+                tasks.create_task(self._packs.report(self._link, self._desk.active.values))
                 await self._listen(tasks)
         finally:
             self._uplink.link = None
@@ -88,6 +93,8 @@ class Session:
                     self._ferry.take(message)
                 case WatchFiles() | FilesNoted():
                     await self._watches.receive(message, tasks)
+                case FetchedBundle() | ReleasedPacks() if self._packs.present:
+                    self._packs.present.take(message)
                 case Ack():
                     await self._desk.acknowledge(message.run)
                 case FetchLog() if len(self._queries) >= limits.LOG_QUERIES:

@@ -105,7 +105,7 @@ class PackContext(Record):
     run: Id
     given: JsonObject = Field(default_factory=dict, repr=False)
     """What a pack's tool finds on stdin, but for its own `args`."""
-    secrets: Annotated[tuple[SealedSecret, ...], Field(max_length=100)] = ()
+    secrets: Annotated[tuple[SealedSecret, ...], Field(max_length=200)] = ()
 
 
 class Call(Record):

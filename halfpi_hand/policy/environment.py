@@ -37,7 +37,11 @@ def command_environment(policy: Policy, own: Mapping[str, str]) -> dict[str, str
         for name, value in own.items()
         if _listed(name, _INHERITED) and not _looks_secret(name) and not _URL_PASSWORD.search(value)
     }
-    return {"PATH": _DEFAULT_PATH} | inherited | _UNATTENDED | named_in(own, policy.pass_env) | policy.set_env
+    return {"PATH": _DEFAULT_PATH} | inherited | _UNATTENDED | owners_variables(policy, own)
+
+
+def owners_variables(policy: Policy, own: Mapping[str, str]) -> dict[str, str]:
+    return named_in(own, policy.pass_env) | policy.set_env
 
 
 def named_in(own: Mapping[str, str], patterns: Iterable[str]) -> dict[str, str]:

@@ -67,6 +67,9 @@ def _workspace_name(name: str) -> str:
 
 
 _Tools = tuple[Annotated[str, AfterValidator(_tool_name)], ...]
+_Patterns = Annotated[
+    tuple[Annotated[str, Field(min_length=1, max_length=200)], ...], Field(max_length=limits.LISTED_PACKS)
+]
 _Paths = Annotated[tuple[FullPath, ...], Field(max_length=limits.EXTRA_PATHS)]
 _Command = Annotated[str, Field(max_length=limits.LISTED_COMMAND_CHARS), AfterValidator(_command)]
 _Commands = Annotated[tuple[_Command, ...], Field(max_length=limits.LISTED_COMMANDS)]

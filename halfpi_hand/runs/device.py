@@ -13,6 +13,7 @@ from halfpi_core.tools import (
     DelegateArguments,
     ExecArguments,
     FileChange,
+    PackToolArguments,
     RawExecArguments,
     ReceiveArguments,
     SendArguments,
@@ -26,6 +27,7 @@ from halfpi_hand.journal.journal import Heading, Journal
 from halfpi_hand.journal.reserve import Reserve
 from halfpi_hand.keeper.protocol import Request
 from halfpi_hand.masking.stream import mask_text
+from halfpi_hand.packs.lazy import Packs
 from halfpi_hand.policy.environment import command_environment
 from halfpi_hand.policy.model import OfferedFolder, Policy
 from halfpi_hand.raw.channel import Channels
@@ -59,6 +61,7 @@ class RunDevice:
     checkpoints: Checkpoints
     transfers: Transfers
     delegations: Delegations
+    packs: Packs
     access: Access
 
     @property
@@ -85,21 +88,18 @@ class RunDevice:
         crash_point("hand.intended")
 
     async def command(self, args: ExecArguments) -> Outcome:
-        request = Request(
-            spool=str(self.active.spool.folder),
-            argv=[shell(), "-c", "--", args.command],
-            cwd=str(self._offered().path),
-            environment=command_environment(self.policy, os.environ),
-            timeout_s=args.timeout_s,
-            secrets=self.secrets,
-            mask=MASK,
-            excerpt_bytes=EXCERPT_BYTES,
-        )
+        request = self._request([shell(), "-c", "--", args.command], args.timeout_s)
         if isinstance(args, RawExecArguments) and args.raw:
             signed = bool(self.policy.approvers) and self.access is not Access.READ
             Channels(self.active.spool.folder).create(stdin=args.stdin, signed=signed)
             request = request._replace(raw=True)
+        # With variables of a pack's choosing, one of `host_commands` could be made to do anything.
+        if self.active.call and self.active.call.pack and not self.access.exceeds(self.policy.max_access):
+            return await self._in_pack(request)
         return await self.sandbox.run(self.active, request, self.policy, self._offered(), self.access)
+
+    async def pack_tool(self, args: PackToolArguments) -> Outcome:
+        return await self._in_pack(self._request([], args.timeout_s))
 
     async def delegate(self, args: DelegateArguments) -> Outcome:
         run, delegations = self.active, self.delegations
@@ -120,6 +120,24 @@ class RunDevice:
 
     def mask(self, text: str) -> str:
         return mask_text(text, self.secrets, MASK)
+
+    def _request(self, argv: list[str], timeout_s: float) -> Request:
+        return Request(
+            spool=str(self.active.spool.folder),
+            argv=argv,
+            cwd=str(self._offered().path),
+            environment=command_environment(self.policy, os.environ),
+            timeout_s=timeout_s,
+            secrets=self.secrets,
+            mask=MASK,
+            excerpt_bytes=EXCERPT_BYTES,
+        )
+
+    async def _in_pack(self, request: Request) -> Outcome:
+        run, host = self.active, self.packs.host()
+        request, guest = host.prepare(run, request, self.policy)
+        outcome = await self.sandbox.run(run, request, self.policy, self._offered(), self.access, guest)
+        return await host.conclude(run, outcome, self.mask)
 
     def _offered(self) -> OfferedFolder:
         offered = self.policy.workspace(self.workspace_name)

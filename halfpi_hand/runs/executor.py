@@ -61,7 +61,7 @@ class Executor:
         self._runtime = ToolRuntime[Device](TOOLS.values())
         self._servers, self._transfers, self._delegations = servers, transfers, delegations
         self._commanding: set[str] = set()
-        self._anteroom = anteroom
+        self._anteroom, self._packs = anteroom, anteroom.packs
         self._secrets: tuple[Policy | None, set[str]] = None, set()
 
     async def execute(self, run: ActiveRun, call: Call) -> tuple[Heading, Outcome]:
@@ -97,6 +97,7 @@ class Executor:
             self._checkpoints,
             self._transfers,
             self._delegations,
+            self._packs,
             admission.call.access if admission.call else call.access,
         )
         heading = heading_of(call, admission.call, policy.rules, device.mask, signed_by)
@@ -133,6 +134,8 @@ class Executor:
             if outcome and entry.tool == DELEGATE_TOOL:
                 rules = self._policy.current().rules
                 outcome = await self._delegations.conclude(run, outcome, rules, self.secrets(rules))
+            elif outcome and self._packs.present:
+                outcome = await self._packs.present.conclude(run, outcome, self._ending(outcome).mask)
         else:
             rules = self._policy.current().rules
             allowed, workspace_at = evidence.open_to_undo(rules), partial(evidence.workspace_at, rules)
@@ -180,6 +183,8 @@ class Executor:
             if (decision := decide(policy, sent, call)).verdict is not Verdict.RUN:
                 return decision
             signed_by = self._notary.authority(policy, run, sent, call)
+            if policy.rules.approvers and self._packs.present and self._packs.present.wants_approval(sent):
+                signed_by = self._notary.signer(policy, run, sent, call, grants=False)
             busy = call.runs_programs and len(self._commanding) >= limits.CONCURRENT_COMMANDS
             return Decision(Verdict.REFUSE, _BUSY) if busy else decision
 
@@ -207,4 +212,5 @@ class Executor:
         """The values to mask."""
         if self._secrets[0] is not rules:
             self._secrets = rules, secrets_in(rules, os.environ)
-        return [*self._secrets[1], *self._own_keys()]
+        of_packs = self._packs.present.vault.to_mask(rules) if self._packs.present else ()
+        return [*self._secrets[1], *self._own_keys(), *of_packs]
