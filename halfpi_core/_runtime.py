@@ -69,6 +69,11 @@ class FrozenCall:
         return args
 
     @property
+    def needs_a_person(self) -> bool:
+        """A pack's tool with `approval = true`. No mode, rule or grant stands in for the question."""
+        return self.tool == "pack_tool" and bool(self.args.get("approval"))
+
+    @property
     def digest(self) -> str:
         return call_digest(self.tool, self.workspace, self.access, self.args)
 

@@ -38,17 +38,20 @@ class PackScope(_Strict):
     """Other tools, by name or as SERVER.*"""
     worktrees: bool
 
-    def ceiling(self, call: FrozenCall, others: Access) -> Access | None:
-        """The highest level at which the call is covered, if any is. `others` is that of the permitted tools."""
-        args, levels = call.args, []
-        if call.tool == "pack_tool":
-            own = self.tools.get(str(args.get("tool"))) if args.get("digest") == self.digest else None
-            levels = [own, others] if own else []
-        elif any(fnmatchcase(call.tool, pattern) for pattern in self.permitted):
-            levels = [others]
-        if call.tool == "exec_command" and (exact := self.commands.get(str(args.get("command")).strip())):
-            levels += [exact, others]
-        return max(levels, key=list(Access).index, default=None)
+    def names(self, call: FrozenCall) -> bool:
+        """Whether it is one of its own tools or exact commands, at no more than the level stated for that."""
+        level = self._level_of(call)
+        return level is not None and not call.access.exceeds(level)
+
+    def permits(self, call: FrozenCall) -> bool:
+        """Whether a run may make the call at some level."""
+        return self._level_of(call) is not None or any(fnmatchcase(call.tool, name) for name in self.permitted)
+
+    def _level_of(self, call: FrozenCall) -> Access | None:
+        args = call.args
+        if call.tool == "pack_tool" and args.get("digest") == self.digest:
+            return self.tools.get(str(args.get("tool")))
+        return self.commands.get(str(args.get("command")).strip(" \n")) if call.tool == "exec_command" else None
 
 
 class Scope(_Strict):
@@ -74,11 +77,14 @@ class Scope(_Strict):
 
     def covers(self, call: FrozenCall, turn: str | None, pack: str | None = None) -> bool:
         """`pack` is the digest of the pack whose run makes the call."""
+        if call.needs_a_person:
+            return False
         if self.pack is not None:
             workspace = (call.workspace or "").partition("/")[0] if self.pack.worktrees else call.workspace
             here = (pack, workspace) == (self.pack.digest, self.workspace)
-            ceiling = self.pack.ceiling(call, self.access)
-            return here and ceiling is not None and not call.access.exceeds(ceiling)
+            return here and (
+                self.pack.names(call) or (self.pack.permits(call) and not call.access.exceeds(self.access))
+            )
         if call.workspace != self.workspace:
             return False
         if self.turn is not None:

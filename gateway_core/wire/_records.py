@@ -311,7 +311,7 @@ class RuleInfo(Record):
     hand: str
     workspace: str | None
     kind: str
-    """`call`, `prefix`, `turn` or `verify`."""
+    """`call`, `prefix`, `turn`, `verify` or `pack`."""
     tool: str | None
     access: Access
     subject: str

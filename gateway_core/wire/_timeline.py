@@ -98,6 +98,7 @@ class Authority(Record):
     | `typed` | `by` typed the call |
     | `rule` | the `rule` that `by` made covered it |
     | `project` | it is the verify command, which `by` saved |
+    | `pack` | it is among the rights that `by` granted the turn's pack |
     | `mode` | the turn's mode asked nobody |
     """
 

@@ -19,7 +19,8 @@ class PackToolArguments(Arguments):
     args: JsonObject = Field(default_factory=dict)
     access: Access
     timeout: Annotated[float, Field(gt=0, le=limits.MAX_TIMEOUT_S)]
-    """It and `access` repeat the manifest, for those who decide on the call."""
+    approval: bool = False
+    """These three repeat the manifest, for those who decide on the call."""
     background: bool = False
 
     @property

@@ -41,6 +41,8 @@ class Standing:
             raise InvalidArgument("A rule is about a workspace, and this call has none.", "Approve it by itself.")
         if call.tool == "ask_user" and self != Standing():
             raise InvalidArgument("No rule can answer a question.", "Give the answer by itself.")
+        if call.tool == "pack_tool" and call.args.get("approval") and self.always:
+            raise InvalidArgument("Its pack wants each call of this tool shown to a person.", "Approve it by itself.")
         if self.prefix is None:
             return
         if not isinstance(command, str) or simple_words(command) is None:
@@ -52,7 +54,7 @@ class Standing:
     def scope(self, call: ApprovalStatement) -> tuple[Scope, str] | None:
         """What to grant, and that in words."""
         if self.always:
-            subject = call.args.get("command") or call.args.get("path") or ""
+            subject = call.args.get("command") or call.args.get("path") or call.args.get("tool") or ""
             return Scope.of_call(call.tool, call.workspace, call.access, call.args), f"{call.tool}: {subject}"
         if self.prefix:
             scope = Scope(workspace=call.workspace, access=call.access, prefix=self.prefix)

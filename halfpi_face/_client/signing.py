@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from gateway_core import Identity
 from gateway_core.wire import ApprovalInfo, HandInfo, Proof, Question, RawInput
-from halfpi_core import ApprovalStatement, GrantStatement, HalfPiError, Scope
+from halfpi_core import ApprovalStatement, GrantStatement, HalfPiError, PackSecret, Scope
 from halfpi_face._client.pins import HeldPins, Pins
 from halfpi_face._client.questions import questions_of
 from halfpi_face._errors import CannotSign
@@ -77,6 +77,11 @@ class Signer:
         return given.model_copy(
             update={"signer": self.key, "signature": self._identity.sign(given.statement(key, run))}
         )
+
+    async def seal(self, hand: str, key: str, secret: PackSecret) -> str:
+        """Raises `CannotSign` unless `key` is the one pinned for `hand`."""
+        await self._check_pin(hand, key)
+        return secret.sealed_for(key)
 
     async def notice(self, hands: list[HandInfo]) -> None:
         """Pin the Hands that want signatures, as early as possible. A conflict matters only when signing."""

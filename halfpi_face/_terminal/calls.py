@@ -82,12 +82,35 @@ def why_asked(call: ApprovalInfo) -> str | None:
 
 def arguments(call: ApprovalInfo) -> list[tuple[str, str]]:
     """As text, all that the call's questions, change and level do not show. A command comes last."""
+    if own := _of_a_packs_tool(call):
+        return own
     shown = ("questions",) if questions_of(call) else _holders(call)
     return [
-        (name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+        (name, _text(value))
         for name, value in sorted(call.args.items(), key=lambda item: item[0] == "command")
         if name not in shown and value is not None and (name, value) != ("access", call.access)
     ]
+
+
+def _of_a_packs_tool(call: ApprovalInfo) -> list[tuple[str, str]]:
+    """Its own arguments are marked, so that none can pass for another row. Each text of a list gets a row."""
+    rest = dict(call.args)
+    match call.tool, rest.pop("pack", None), rest.pop("digest", None), rest.pop("tool", None), rest.pop("args", {}):
+        case "pack_tool", str(pack), str(digest), str(tool), dict(args):
+            rows = [("pack", f"{pack} ({digest[:12]})"), ("tool", tool)]
+            for name, value in args.items():
+                items = value if isinstance(value, list) and value else None
+                rows += (
+                    [(f"· {name} {n}", _text(it)) for n, it in enumerate(items, 1)]
+                    if items
+                    else [(f"· {name}", _text(value))]
+                )
+            return rows + [(name, _text(rest[name])) for name in rest if name not in ("access", "approval", "timeout")]
+    return []
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def change_of(call: ApprovalInfo) -> Change | None:

@@ -90,6 +90,7 @@ def allowed(authority: Authority, mode: str) -> str:
         "typed": f"Typed by {authority.by}",
         "rule": f"Allowed by a rule{_RULES.get(authority.rule_kind or '', '')}, made by {authority.by}{signed}",
         "project": f"Allowed as the project's verify command, saved by {authority.by}",
+        "pack": f"Allowed by the pack's rights, granted by {authority.by}{signed}",
         "mode": f"Allowed by {mode} mode; nobody was asked",
     }.get(authority.kind, authority.kind)
 

@@ -21,17 +21,19 @@ class Notary:
         if not policy.rules.approvers:
             return None
         voucher = self._voucher(policy, sent, sent.pack) if sent.pack and is_pack_program(sent) else None
-        return voucher if call.access is Access.READ else self.signer(policy, run, sent, call)
+        return (
+            voucher if call.access is Access.READ and not call.needs_a_person else self.signer(policy, run, sent, call)
+        )
 
-    def signer(self, policy: LoadedPolicy, run: str, sent: Call, call: FrozenCall, *, grants: bool = True) -> str:
-        """As `authority`, for what needs a signature at any level. Without `grants`, only its own approval will do."""
+    def signer(self, policy: LoadedPolicy, run: str, sent: Call, call: FrozenCall) -> str:
+        """As `authority`, for what needs a signature at any level."""
 
         def check(statement: ApprovalStatement | GrantStatement) -> None:
             if isinstance(statement, ApprovalStatement):
                 approved = call_digest(statement.tool, statement.workspace, statement.access, statement.args)
                 if (statement.run, statement.turn, approved) != (run, sent.turn, call.digest):
                     raise HalfPiError("What was signed is not this call.")
-            elif not (grants and statement.scope.covers(call, sent.turn, sent.pack.digest if sent.pack else None)):
+            elif not statement.scope.covers(call, sent.turn, sent.pack.digest if sent.pack else None):
                 raise HalfPiError("Its grant does not cover this call.")
 
         return self._first(policy, sent, check, f"a signed approval for `{call.access}` access")

@@ -41,7 +41,9 @@ class PackHost:
         """Get the pack's files and folders here, unless the run is halted. Raises `ToolFailed` and `ToolRefused`."""
         call, pack = _call_of(run)
         bundle = None
-        if (manifest := self._manifest(pack)) is None:
+        async with self._disk:  # a sweep that began before the run came may be deleting this very bundle
+            manifest = self._manifest(pack)
+        if manifest is None:
             if (bundle := await self._fetch(run, pack)) is None:
                 return
             manifest = bundle.manifest
@@ -53,11 +55,6 @@ class PackHost:
             raise ToolFailed(f"The pack's folders could not be made on the Hand: {error.strerror}.") from None
         finally:
             self._changed.set()
-
-    def wants_approval(self, call: Call) -> bool:
-        manifest = self._manifest(call.pack) if call.pack and call.tool == PACK_TOOL else None
-        tool = manifest.tool(str(call.args.get("tool"))) if manifest else None
-        return bool(tool and tool.approval)
 
     def prepare(self, run: ActiveRun, request: Request, policy: Policy) -> tuple[Request, Guest]:
         """What to ask of the keeper and of the sandbox. Raises `ToolFailed` and `ToolRefused`."""
@@ -153,5 +150,5 @@ class PackHost:
 
 
 def _call_of(run: ActiveRun) -> tuple[Call, PackContext]:
-    assert run.call and run.call.pack  # noqa: PT018 (the gate refuses a pack's tool outside a pack's run)
+    assert run.call and run.call.pack  # the gate refuses a pack's tool outside a pack's run
     return run.call, run.call.pack

@@ -43,8 +43,8 @@ class Program:
             return cls(pack, manifest, None, {})
         said = PackToolArguments.model_validate(call.args)
         tool = manifest.tool(said.tool) if (said.pack, said.digest) == (pack.name, pack.digest) else None
-        if tool is None or (said.access, said.timeout) != (tool.access, tool.timeout):
-            raise ToolRefused(f"The manifest of {manifest.name} has no such tool, or none with that level and timeout.")
+        if tool is None or (said.access, said.timeout, said.approval) != (tool.access, tool.timeout, tool.approval):
+            raise ToolRefused(f"The manifest of {manifest.name} has no such tool, or gives it other terms.")
         if tool.approval and not call.approved_by:
             raise ToolRefused(f"Each call of {tool.name} needs a person's approval.")
         if pattern := catastrophe(shlex.join(tool.command), policy.deny_commands):

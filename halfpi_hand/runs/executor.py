@@ -183,8 +183,6 @@ class Executor:
             if (decision := decide(policy, sent, call)).verdict is not Verdict.RUN:
                 return decision
             signed_by = self._notary.authority(policy, run, sent, call)
-            if policy.rules.approvers and self._packs.present and self._packs.present.wants_approval(sent):
-                signed_by = self._notary.signer(policy, run, sent, call, grants=False)
             busy = call.runs_programs and len(self._commanding) >= limits.CONCURRENT_COMMANDS
             return Decision(Verdict.REFUSE, _BUSY) if busy else decision
 

@@ -91,6 +91,8 @@ def _add_rule(desk: Desk, run: Run, command: Decide, asker: Asker) -> Rule:
     if run.signed_for and not command.grant:
         raise Invalid("On this Hand a rule needs a signed grant.")
     call, tool = run.frozen(desk.tx), run.tool
+    if call.needs_a_person and not command.rest_of_turn:
+        raise Invalid("Its pack wants each call of this tool shown to a person. Approve this one by itself.")
     if command.rest_of_turn:
         scope = Scope(workspace=run.workspace, access=command.rest_of_turn, turn=run.turn)
         subject = f"the rest of {run.turn}"

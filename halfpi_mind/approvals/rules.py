@@ -37,6 +37,7 @@ class Kind(StrEnum):
     PREFIX = auto()
     TURN = auto()
     VERIFY = auto()
+    PACK = auto()
 
 
 class Rule(Stored):
@@ -55,8 +56,8 @@ class Rule(Stored):
     created_at: float
     expires_at: float | None
 
-    def covers(self, hand: Device, call: FrozenCall, turn: str) -> bool:
-        return Scope.model_validate_json(self.scope).covers(call, turn) and self._satisfies(hand)
+    def covers(self, hand: Device, call: FrozenCall, turn: str, pack: str | None = None) -> bool:
+        return Scope.model_validate_json(self.scope).covers(call, turn, pack) and self._satisfies(hand)
 
     def _satisfies(self, hand: Device) -> bool:
         """Whether the Hand would take it. If not, asking a person is better than being refused."""
@@ -74,6 +75,12 @@ def covering(reader: Reader, hand: Device, call: FrozenCall, turn: str, project:
     return next(
         (rule for rule in candidates if rule.project in (None, project) and rule.covers(hand, call, turn)), None
     )
+
+
+def of_pack(reader: Reader, hand: Device, digest: str) -> list[Rule]:
+    """The signed grants of that version of a pack which the Hand would take. They stand in for no question."""
+    rows = reader.all(_LIVE.where(_r.hand == hand.id, _r.digest == digest, _r.kind == Kind.PACK), now=reader.now)
+    return [rule for rule in map(Rule.of, rows) if rule._satisfies(hand)]
 
 
 def add(
@@ -98,9 +105,9 @@ def add(
     rule = Rule(
         id=new_id("rule"),
         hand=hand.id,
-        kind=Kind.VERIFY if project else Kind.TURN if scope.turn else Kind.PREFIX if scope.prefix else Kind.CALL,
+        kind=Kind.VERIFY if project else _kind_of(scope),
         scope=scope_json,
-        digest=scope.digest,
+        digest=scope.pack.digest if scope.pack else scope.digest,
         turn=scope.turn,
         project=project,
         tool=tool,
@@ -113,6 +120,10 @@ def add(
     facts = {"rule": rule.id, "kind": rule.kind, "scope": scope.model_dump(mode="json", exclude_none=True)}
     audit.record(transaction, "rule.added", by=asker.name, hand=hand.name, tool=tool, turn=scope.turn, **facts)
     return rule
+
+
+def _kind_of(scope: Scope) -> Kind:
+    return Kind.PACK if scope.pack else Kind.TURN if scope.turn else Kind.PREFIX if scope.prefix else Kind.CALL
 
 
 def statement_of(grant: Proof) -> GrantStatement:
@@ -140,6 +151,14 @@ def remove(transaction: Transaction, id: str, by: str) -> None:
 
 def remove_of_project(transaction: Transaction, project: str, but_on: Collection[str] = ()) -> None:
     transaction.execute(rules.delete().where(_r.project == project, _r.hand.not_in(but_on)))
+
+
+def remove_of_pack(transaction: Transaction, name: str, *, on: str | None = None, but: Collection[str] = ()) -> None:
+    """On that Hand, or on all. `but` holds the digests to leave."""
+    for row in transaction.all(rules.select().where(_r.kind == Kind.PACK, _r.digest.not_in(but))):
+        pack = Scope.model_validate_json(row.scope).pack
+        if pack and pack.name == name and on in (None, row.hand):
+            transaction.execute(rules.delete().where(_r.id == row.id))
 
 
 def listed(reader: Reader) -> list[RuleInfo]:

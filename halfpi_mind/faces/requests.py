@@ -16,7 +16,7 @@ from halfpi_mind.store.transaction import Transaction
 
 T = TypeVar("T")
 
-_MADE_ANEW = {"signature", "grant", "grants"}
+_MADE_ANEW = {"signature", "grant", "grants", "sealed"}
 """A Face signs again when it repeats a request, so these don't make it another."""
 _FIND = requests.select().where(requests.c.device == bindparam("device"), requests.c.id == bindparam("id"))
 

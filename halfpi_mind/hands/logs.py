@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from gateway_core import GatewayError
 from gateway_core.wire import FetchedLog, FetchLog, LogPage, Outcome
+from halfpi_core.tools import PACK_PROGRAMS
 from halfpi_mind import limits
 from halfpi_mind.conversations.desk import Surroundings
 from halfpi_mind.conversations.feed import Feeds
@@ -29,7 +30,7 @@ class Logs:
         run = await self.database.read(lambda reader: find_run(reader, run_id))
         if run.parent:
             return await self._of_step(run, offset, wait)
-        if run.tool != "exec_command" and not run.is_delegation:
+        if run.tool not in PACK_PROGRAMS and not run.is_delegation:
             raise Invalid(f"{run.id} is a call to {run.tool}; only commands and delegations have a log.")
         feed = self.feeds.of(run.conversation)
         while True:

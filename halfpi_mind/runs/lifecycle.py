@@ -1,6 +1,8 @@
 """A run's changes of state. Each is one conditional update and one event."""
 
-from gateway_core.wire import Outcome, Refuser, RunStatus
+from contextlib import suppress
+
+from gateway_core.wire import Outcome, PackResult, Refuser, RunStatus
 from halfpi_core.tools import MEMORY_TOOL
 from halfpi_mind import limits
 from halfpi_mind.approvals import records as approvals
@@ -58,6 +60,11 @@ def store_outcome(desk: Desk, run: Run, outcome: Outcome) -> str:
     """Store what a run produced, and which files it changed."""
     output, remark = desk.redact(outcome.output), desk.redact(outcome.remark)
     kept = outcome.model_copy(update={"output": output, "remark": remark, "changed": (), "folders": (), "data": ""})
+    if kept.pack and kept.pack.data is not None:
+        with suppress(ValueError):  # a key's digits may have been part of a number
+            kept = kept.model_copy(
+                update={"pack": PackResult.model_validate_json(desk.redact(kept.pack.model_dump_json()))}
+            )
     shown = Shown(
         output=output[-limits.SHOWN_OUTPUT_CHARS :],
         remark=remark[: limits.SHOWN_REMARK_CHARS],

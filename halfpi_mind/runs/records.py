@@ -6,7 +6,7 @@ from sqlalchemy import bindparam, select, true
 
 from gateway_core.wire import Access, JsonObject, Refuser, Role
 from halfpi_core import FrozenCall
-from halfpi_core.tools import DELEGATE_TOOL
+from halfpi_core.tools import DELEGATE_TOOL, PACK_PROGRAMS
 from halfpi_mind.delegations import briefing
 from halfpi_mind.delegations.briefing import Briefing
 from halfpi_mind.errors import NotFound
@@ -107,7 +107,7 @@ class Run(Stored):
         args_json = contents.body(reader, self.args)
         if self.is_delegation:
             args_json = json.dumps(self.arguments(reader), sort_keys=True, ensure_ascii=False, separators=(",", ":"))
-        return FrozenCall(self.tool, args_json, self.workspace, self.access, self.tool == "exec_command")
+        return FrozenCall(self.tool, args_json, self.workspace, self.access, self.tool in PACK_PROGRAMS)
 
 
 def open_runs(reader: Reader, conversation: str) -> list[Run]:

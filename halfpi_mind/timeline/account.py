@@ -24,6 +24,7 @@ from halfpi_mind.turns.records import Turn
 
 _THROUGH: dict[str, Literal["command", "agent", "copy", "undo"]] = {
     "exec_command": "command",
+    "pack_tool": "command",
     DELEGATE_TOOL: "agent",
     RECEIVE_TOOL: "copy",
     "undo": "undo",

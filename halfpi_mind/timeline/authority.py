@@ -24,6 +24,8 @@ _STEPS = RUNS.where(
 
 def of(run: Row[Any], *, verifying: bool = False) -> Authority:
     """Of a row of `RUNS`. A call that was waiting when a rule was made for it counts as the rule's."""
+    if run.rule_kind == "pack":
+        return Authority(kind="pack", by=run.approver, rule=run.rule, signed=bool(run.grant))
     if run.rule:
         return Authority(kind="rule", by=run.approver, rule=run.rule, rule_kind=run.rule_kind, signed=bool(run.grant))
     if run.approver is None:
