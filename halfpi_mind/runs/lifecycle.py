@@ -60,11 +60,9 @@ def store_outcome(desk: Desk, run: Run, outcome: Outcome) -> str:
     """Store what a run produced, and which files it changed."""
     output, remark = desk.redact(outcome.output), desk.redact(outcome.remark)
     kept = outcome.model_copy(update={"output": output, "remark": remark, "changed": (), "folders": (), "data": ""})
-    if kept.pack and kept.pack.data is not None:
-        with suppress(ValueError):  # a key's digits may have been part of a number
-            kept = kept.model_copy(
-                update={"pack": PackResult.model_validate_json(desk.redact(kept.pack.model_dump_json()))}
-            )
+    if kept.pack:
+        result = PackResult.model_validate_json(desk.redact(kept.pack.model_dump_json()))
+        kept = kept.model_copy(update={"pack": result})
     shown = Shown(
         output=output[-limits.SHOWN_OUTPUT_CHARS :],
         remark=remark[: limits.SHOWN_REMARK_CHARS],

@@ -1,0 +1,51 @@
+"""The files, mode and place that a person last gave each pack on this Face.
+
+A later change gets the rest from Mind, and must not sign for files or a mode that Mind has slipped in.
+"""
+
+import hashlib
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from gateway_core import write_private
+from gateway_core.wire import JsonObject
+
+_SIGNED = ("mode", "device", "workspace", "project")
+
+
+@dataclass(frozen=True)
+class Voucher:
+    digest: str
+    overrides: JsonObject
+
+    @classmethod
+    def of(cls, digest: str, overrides: JsonObject) -> Self:
+        return cls(digest, {name: overrides[name] for name in _SIGNED if overrides.get(name) is not None})
+
+
+@dataclass(frozen=True)
+class PackVouchers:
+    """Its methods block. With no folder, nothing is remembered."""
+
+    folder: Path | None
+
+    def read(self, pack: str) -> Voucher | None:
+        if self.folder:
+            with suppress(OSError, ValueError):
+                match json.loads((self.folder / _file(pack)).read_bytes()):
+                    case {"version": 1, "digest": str(digest), "overrides": dict(overrides)}:
+                        return Voucher(digest, overrides)
+        return None
+
+    def write(self, pack: str, voucher: Voucher) -> None:
+        if self.folder:
+            with suppress(OSError):  # a later change then needs `pack grant`
+                self.folder.mkdir(mode=0o700, exist_ok=True)
+                write_private(self.folder / _file(pack), json.dumps({"version": 1, **vars(voucher)}).encode())
+
+
+def _file(pack: str) -> str:
+    return hashlib.sha256(pack.encode()).hexdigest()
