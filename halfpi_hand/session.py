@@ -97,12 +97,16 @@ class Session:
                     self._packs.present.take(message)
                 case Ack():
                     await self._desk.acknowledge(message.run)
-                case FetchLog() if len(self._queries) >= limits.LOG_QUERIES:
-                    await self._link.send(FetchedLog(query=message.query, error=_TOO_MANY_QUERIES))
                 case FetchLog():
-                    query = tasks.create_task(self._answer(message))
-                    self._queries.add(query)
-                    query.add_done_callback(self._queries.discard)
+                    await self._take_query(message, tasks)
+
+    async def _take_query(self, message: FetchLog, tasks: asyncio.TaskGroup) -> None:
+        if len(self._queries) >= limits.LOG_QUERIES:
+            await self._link.send(FetchedLog(query=message.query, error=_TOO_MANY_QUERIES))
+            return
+        query = tasks.create_task(self._answer(message))
+        self._queries.add(query)
+        query.add_done_callback(self._queries.discard)
 
     async def _advertise(self) -> None:
         if (advert := self._advertiser.current()) != self._advertised:

@@ -108,6 +108,8 @@ class PackDetail(PackInfo):
     rights: tuple[str, ...]
     granted_by: str | None = None
     granted_at: datetime | None = None
+    signatures: tuple[str, ...] = ()
+    """A sentence for each of its Hands that wants a signed grant."""
     source: str = ""
     shipped: str | None = None
     """Of a bundled pack: the digest of the version that Mind ships now."""

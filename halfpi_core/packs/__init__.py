@@ -27,6 +27,7 @@ from halfpi_core.packs._overrides import Overrides, configured, schedule_event
 from halfpi_core.packs._parameters import Option, Parameter, ParameterType, Setting, as_text
 from halfpi_core.packs._rights import Rights
 from halfpi_core.packs._schedule import local_zone, zone_named
+from halfpi_core.packs._scope import scope_of
 from halfpi_core.packs._templates import fill, fill_text, template_values
 from halfpi_core.packs._triggers import Event, EventType, Triggers
 
@@ -69,6 +70,7 @@ __all__ = [
     "pack_name",
     "read_bundle",
     "schedule_event",
+    "scope_of",
     "template_values",
     "tool_schema",
     "tools_of",

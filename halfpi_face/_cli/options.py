@@ -3,8 +3,8 @@
 import asyncio
 import functools
 import inspect
-from collections.abc import Callable, Coroutine
-from typing import Annotated, Any, Concatenate, ParamSpec
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar
 
 import typer
 
@@ -15,6 +15,7 @@ from halfpi_face._client.face import Face
 from halfpi_face._terminal.screen import Screen
 
 P = ParamSpec("P")
+T = TypeVar("T")
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else, on stdout.")]
 RequestId = Annotated[
@@ -65,6 +66,16 @@ def with_face(command: Callable[Concatenate[Face, P], Coroutine[Any, Any, None]]
     _, *parameters = inspect.signature(command).parameters.values()
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     return run
+
+
+def on_mind(call: Callable[[Face], Awaitable[T]]) -> T:
+    """Each step has its own link, so that none is held while a person reads."""
+
+    async def connected() -> T:
+        async with connect(on_link=Screen().link_changed) as face:
+            return await call(face)
+
+    return asyncio.run(connected())
 
 
 def report(value: object, sentence: str, *, as_json: bool) -> None:

@@ -52,10 +52,14 @@ class PackKeyMethods(Connection):
             raise InvalidArgument(str(error), error.advice) from None
         known = {hand.name: hand for hand in await send(self._caller, wire.ListHands)}
         if not (chosen := list(dict.fromkeys(hands or [post.hand for post in keys.posts]))):
-            raise InvalidArgument(f"{keys.name} has no device yet.", f"Run `halfpi pack configure {keys.name} --device NAME`.")
+            raise InvalidArgument(
+                f"{keys.name} has no device yet.", f"Run `halfpi pack configure {keys.name} --device NAME`."
+            )
         if unknown := [hand for hand in chosen if hand not in known]:
             raise InvalidArgument(f"There is no Hand named {unknown[0]}.", "`halfpi hands` lists them.")
-        sealed = {known[hand].public_key: await self._signer.seal(hand, known[hand].public_key, secret) for hand in chosen}
+        sealed = {
+            known[hand].public_key: await self._signer.seal(hand, known[hand].public_key, secret) for hand in chosen
+        }
         await send(self._caller, wire.SetPackSecret, None, pack=pack, name=name, sealed=sealed)
         return chosen
 

@@ -12,7 +12,7 @@ from pydantic import JsonValue
 
 from gateway_core import wire
 from gateway_core.wire import JsonObject, PackDetail, PackReview
-from halfpi_face._client.connection import Connection
+from halfpi_face._client.pack_keys import PackKeyMethods
 from halfpi_face._client.sending import send
 from halfpi_face._errors import InvalidArgument
 
@@ -31,7 +31,9 @@ class PackChange:
     source: str | None = None
 
 
-class PackManagingMethods(Connection):
+class PackManagingMethods(PackKeyMethods):
+    """For Hands that want signatures, a change also signs the pack's grant, if its files came from this Face."""
+
     async def review_pack(
         self,
         pack: str | None = None,
@@ -83,26 +85,28 @@ class PackManagingMethods(Connection):
     ) -> PackDetail:
         """Grant what was reviewed, and enable it. `timezone` is the person's; the default is this computer's."""
         arguments = _content(change) | {"source": change.source or "", "timezone": timezone or _local_zone()}
-        return await send(self._caller, wire.InstallPack, request_id, **arguments)
+        return await self._signed(change, await send(self._caller, wire.InstallPack, request_id, **arguments))
 
     async def update_pack(self, change: PackChange, *, request_id: str | None = None) -> PackDetail:
         """Grant what was reviewed. Runs under way keep their version, and a paused pack stays paused."""
         arguments = _content(change) | {"pack": change.review.name, "source": change.source}
-        return await send(self._caller, wire.UpdatePack, request_id, **arguments)
+        return await self._signed(change, await send(self._caller, wire.UpdatePack, request_id, **arguments))
 
     async def configure_pack(self, change: PackChange, *, request_id: str | None = None) -> PackDetail:
         """Apply the reviewed overrides."""
         pack, shown = change.review.name, change.review.shown
-        return await send(
+        made = await send(
             self._caller, wire.ConfigurePack, request_id, pack=pack, overrides=change.overrides, shown=shown
         )
+        return await self._signed(change, made)
 
     async def enable_pack(
         self, change: PackChange, *, timezone: str | None = None, request_id: str | None = None
     ) -> PackDetail:
         """Grant the rights that `review_pack(name)` showed, and let the pack run."""
         pack, shown, zone = change.review.name, change.review.shown, timezone or _local_zone()
-        return await send(self._caller, wire.EnablePack, request_id, pack=pack, timezone=zone, shown=shown)
+        made = await send(self._caller, wire.EnablePack, request_id, pack=pack, timezone=zone, shown=shown)
+        return await self._signed(change, made)
 
     async def pause_pack(self, pack: str, *, request_id: str | None = None) -> PackDetail:
         """Runs under way go on."""
@@ -111,6 +115,15 @@ class PackManagingMethods(Connection):
     async def remove_pack(self, pack: str, *, cancel: bool = False, request_id: str | None = None) -> None:
         """Raises `Refused` if a run is under way, unless it is to be cancelled."""
         await send(self._caller, wire.RemovePack, request_id, pack=pack, cancel=cancel)
+
+    async def _signed(self, change: PackChange, made: PackDetail) -> PackDetail:
+        name = change.bundle.manifest.name if change.bundle else change.review.name
+        digest, new = (
+            change.bundle.digest if change.bundle else None,
+            bool(change.bundle and not change.review.installed),
+        )
+        signed = await self._sign_for(name, digest, change.overrides, new=new)
+        return await send(self._caller, wire.ShowPack, pack=name) if signed else made
 
 
 def _content(change: PackChange) -> dict[str, object]:

@@ -4,10 +4,9 @@ import base64
 from contextlib import suppress
 from pathlib import Path
 
-from halfpi_core.packs import Bundle, PackError
-
 from gateway_core.wire import PackContext
 from halfpi_core import ToolFailed, ToolRefused
+from halfpi_core.packs import Bundle, PackError
 from halfpi_hand.sandbox.jail.base import remove_tree
 
 

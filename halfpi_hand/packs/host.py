@@ -7,11 +7,10 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from halfpi_core.packs import Bundle, Manifest
-
 from gateway_core import Identity, Link
 from gateway_core.wire import Call, FetchBundle, FetchedBundle, HeldPacks, Outcome, PackContext, ReleasedPacks
 from halfpi_core import ToolFailed
+from halfpi_core.packs import Bundle, Manifest
 from halfpi_core.tools import PACK_TOOL
 from halfpi_hand.keeper.protocol import Request
 from halfpi_hand.packs import bundles, holdings, limits, results

@@ -7,10 +7,9 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from halfpi_core.packs import Manifest, PackError, PackTool, check_arguments
-
 from gateway_core.wire import Call, JsonObject, PackContext
 from halfpi_core import ToolFailed, ToolRefused
+from halfpi_core.packs import Manifest, PackError, PackTool, check_arguments
 from halfpi_core.tools import PACK_TOOL, PackToolArguments
 from halfpi_hand.keeper.protocol import Request
 from halfpi_hand.packs.site import Site

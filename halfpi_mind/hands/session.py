@@ -12,9 +12,11 @@ from gateway_core.wire import (
     Ack,
     Advert,
     Chunk,
+    FetchBundle,
     FetchedLog,
     FetchedNotes,
     Halt,
+    HeldPacks,
     Output,
     Pull,
     Queued,
@@ -33,6 +35,7 @@ from halfpi_mind.delegations.following import Follower
 from halfpi_mind.documents.following import Librarian
 from halfpi_mind.hands.presence import HandLink
 from halfpi_mind.memory_files import records as memory_files
+from halfpi_mind.packs.supplying import Supplier
 from halfpi_mind.packs.triggers import causes as pack_events
 from halfpi_mind.runs import reports
 from halfpi_mind.runs.records import Run
@@ -87,6 +90,7 @@ class HandSessions:
         room = asyncio.Semaphore(limits.REPORTS_AT_ONCE)
         async with Tasks() as recording:
             recording.start(self.librarian.follow(hand))
+            supplier = Supplier(self.database, hand, here.link, recording)
             storing = recording.start(self._store_later(hand, unstored)) if unstored else None
             with suppress(GatewayError):
                 while True:
@@ -100,6 +104,8 @@ class HandSessions:
                             task.add_done_callback(lambda _: room.release())
                         case Chunk() | Pull() | Withheld() as traffic:
                             await self.copies.take(hand, here.link, traffic)
+                        case FetchBundle() | HeldPacks() as about_packs:
+                            await supplier.take(about_packs)
                         case Output() as output:
                             self._relay(hand, output)
                         case FetchedLog() | FetchedNotes() | RawAnswer() as answer:

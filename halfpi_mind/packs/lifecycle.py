@@ -2,11 +2,12 @@
 
 from gateway_core.wire import Kind
 from halfpi_core.packs import Manifest
+from halfpi_mind.approvals import rules
 from halfpi_mind.audit import chain as audit
 from halfpi_mind.devices.records import Device
 from halfpi_mind.errors import OverLimit
 from halfpi_mind.faces.requests import Asker
-from halfpi_mind.packs import bundles, limits, placing, records
+from halfpi_mind.packs import bundles, limits, placing, records, secrets
 from halfpi_mind.packs.proposals import Proposal
 from halfpi_mind.packs.records import Pack
 from halfpi_mind.store.transaction import Transaction, new_id
@@ -59,6 +60,8 @@ def pause(tx: Transaction, pack: Pack, *, by: str | None, reason: str = "") -> N
 def remove(tx: Transaction, pack: Pack, *, by: str | None) -> None:
     """Its runs stay, for as long as each one's own version keeps them."""
     pack.update(tx, removed_at=tx.now, paused=True, overrides="{}", source="")
+    secrets.remove(tx, pack.id)
+    rules.remove_of_pack(tx, pack.name)
     audit.record(tx, "pack.removed", by=by, pack=pack.id, name=pack.name)
 
 

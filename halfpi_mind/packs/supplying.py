@@ -31,7 +31,9 @@ class Supplier:
         """Bundles go one at a time, so a Hand that asks for many only holds up its own link."""
         if isinstance(message, FetchBundle):
             data = await self._database.read(lambda reader: _bundle_for(reader, self._hand, message.run))
-            await self._link.send(FetchedBundle(run=message.run, data=base64.b64encode(data).decode() if data else None))
+            await self._link.send(
+                FetchedBundle(run=message.run, data=base64.b64encode(data).decode() if data else None)
+            )
             return
         if self._watching:
             self._watching.cancel()

@@ -6,7 +6,7 @@ from gateway_core.wire import PackDetail, PackInfo
 from halfpi_core.packs import EventType, Manifest, firings
 from halfpi_mind.devices.records import Device
 from halfpi_mind.hands.presence import Presence
-from halfpi_mind.packs import placing, proposals, status
+from halfpi_mind.packs import placing, posts, proposals, status
 from halfpi_mind.packs.records import Pack, latest_run
 from halfpi_mind.packs.shelf import Shelf
 from halfpi_mind.store.transaction import Reader, instant
@@ -38,6 +38,7 @@ def detail(reader: Reader, pack: Pack, presence: Presence, shelf: Shelf) -> Pack
         rights=proposals.rights_lines(reader, manifest, placing.binding_of(reader, pack)),
         granted_by=Device.referred_to(reader, pack.granted_by).name if pack.granted_by else None,
         granted_at=instant(pack.granted_at) if pack.granted_by and pack.granted_at else None,
+        signatures=posts.signatures(reader, pack),
         source=pack.source,
         shipped=shipped.digest if pack.bundled and (shipped := shelf.by_name.get(pack.name)) else None,
         timezone=pack.zone(reader),

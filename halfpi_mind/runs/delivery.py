@@ -11,6 +11,7 @@ from halfpi_mind.conversations.desk import Desk
 from halfpi_mind.conversations.jobs import Agenda, Job, Send, UseOwnTool
 from halfpi_mind.devices.records import Device
 from halfpi_mind.memory_files import carrying
+from halfpi_mind.packs.carrying import with_pack
 from halfpi_mind.runs import lifecycle, wording
 from halfpi_mind.runs.records import Run
 from halfpi_mind.runs.states import Cause, State
@@ -124,4 +125,4 @@ def _message(desk: Desk, run: Run, journal: str, access: Access) -> Dispatch | H
         proofs=proofs_of(desk, run),
         enclosure=carrying.enclosure_for(desk, run) if run.tool == MEMORY_TOOL else None,
     )
-    return Dispatch(run=run.id, journal=journal, call=call, started=run.started)
+    return Dispatch(run=run.id, journal=journal, call=with_pack(desk, run, call), started=run.started)

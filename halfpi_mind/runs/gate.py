@@ -9,6 +9,7 @@ from halfpi_mind.approvals import rules
 from halfpi_mind.approvals.rules import Rule
 from halfpi_mind.conversations.desk import Desk
 from halfpi_mind.devices.records import Device
+from halfpi_mind.packs.standing import Standing
 from halfpi_mind.turns.records import Turn
 from halfpi_mind.web import known
 
@@ -24,6 +25,8 @@ class Gate:
     """The operator who typed the call. That is its approval, though not a signature."""
     verifying: bool = False
     rule: Rule | None = None
+    granted_by: str | None = None
+    """The Face whose grant to the turn's pack stood in for a person."""
 
     def __call__(self, call: FrozenCall) -> Decision:
         verdict = Verdict.RUN if self.typed_by else verdict_of(self.turn.mode, call.access)
@@ -32,19 +35,37 @@ class Gate:
             return Decision(verdict, reason)
         if self.hand is None and known.must_ask(self.desk.tx, self.turn.conversation, self.turn.mode, call):
             return Decision(Verdict.ASK)
+        if self.hand is None:
+            return Decision(verdict)
+        pack = Standing() if self.verifying else Standing.of(self.desk.tx, self.turn, self.hand, call)
+        if pack.refusal:
+            return Decision(Verdict.REFUSE, pack.refusal)
+        if call.needs_a_person:
+            return Decision(Verdict.ASK)
         if verdict is Verdict.RUN and not self._hand_insists(call):
             return Decision(verdict)
-        if self.hand:
+        if pack.granted_by and not (self.hand.offer and self.hand.offer.approvers):
+            self.granted_by = pack.granted_by
+        elif pack.signed and (pack.granted_by or (verdict is Verdict.RUN and not self._is_an_exception(call))):
+            self.rule = pack.signed
+        else:
             project = self.turn.project if self.verifying else None
             self.rule = rules.covering(self.desk.tx, self.hand, call, self.turn.id, project)
-        return Decision(Verdict.RUN if self.rule else Verdict.ASK)
+        return Decision(Verdict.RUN if self.rule or self.granted_by else Verdict.ASK)
 
     @property
     def approved_by(self) -> str | None:
-        return self.rule.created_by if self.rule else self.typed_by
+        return self.rule.created_by if self.rule else self.granted_by or self.typed_by
+
+    @property
+    def rule_kind(self) -> rules.Kind | None:
+        return self.rule.kind if self.rule else rules.Kind.PACK if self.granted_by else None
 
     def _hand_insists(self, call: FrozenCall) -> bool:
         if not (offer := self.hand.offer if self.hand else None) or call.access is Access.READ:
             return False
-        by_exception = call.access.exceeds(offer.max_access) and is_host_command(call.args, offer.host_commands)
-        return bool(offer.approvers) or (by_exception and not self.typed_by)
+        return bool(offer.approvers) or (self._is_an_exception(call) and not self.typed_by)
+
+    def _is_an_exception(self, call: FrozenCall) -> bool:
+        offer = self.hand.offer if self.hand else None
+        return bool(offer and call.access.exceeds(offer.max_access) and is_host_command(call.args, offer.host_commands))

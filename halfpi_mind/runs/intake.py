@@ -10,9 +10,11 @@ from halfpi_core import Admission, ToolRuntime, Verdict
 from halfpi_core.tools import (
     DELEGATE_TOOL,
     DEVICE_TOOLS,
+    PACK_TOOL,
     PEOPLES_TOOLS,
     RAW_EXEC,
     DelegateArguments,
+    PackToolArguments,
     RawExecArguments,
     is_host_command,
 )
@@ -62,6 +64,7 @@ def record(desk: Desk, turn: Turn, intent: Intent, admission: Admission, gate: G
     """Store a run as its gate decided: queued, waiting for an approval, or rejected."""
     call, verdict = admission.call, admission.decision.verdict
     command = RawExecArguments.model_validate(call.args) if call and call.tool == "exec_command" else None
+    program = PackToolArguments.model_validate(call.args) if call and call.tool == PACK_TOOL else command
     args_json = call.args_json if call else json.dumps(intent.args)
     if intent.stored is not None:
         args_json = json.dumps(intent.stored, sort_keys=True, ensure_ascii=False)
@@ -70,7 +73,7 @@ def record(desk: Desk, turn: Turn, intent: Intent, admission: Admission, gate: G
     )
     offer, rule = intent.hand.offer if intent.hand else None, gate.rule if gate else None
     task = DelegateArguments.model_validate(call.args) if call and call.tool == DELEGATE_TOOL else None
-    timed = command or task or served.server_for(intent.hand, intent.tool)
+    timed = program or task or served.server_for(intent.hand, intent.tool)
     run = Run(
         id=new_id("run"),
         conversation=desk.conversation.id,
@@ -86,11 +89,11 @@ def record(desk: Desk, turn: Turn, intent: Intent, admission: Admission, gate: G
         project=turn.project,
         approved_by=gate.approved_by if gate and verdict is Verdict.RUN else None,
         rule=rule.id if rule else None,
-        rule_kind=rule.kind if rule else None,
+        rule_kind=gate.rule_kind if gate else None,
         signed_for=offer.journal if offer and offer.approvers and verdict is Verdict.ASK else None,
         grant=rule.grant if rule else None,
         access=call.access if call else None,
-        background=command.background if command else False,
+        background=program.background if program else False,
         timeout_s=timed.timeout_s if timed else 0,
         state=State.NEEDS_APPROVAL if verdict is Verdict.ASK else State.QUEUED,
         created_at=desk.now,

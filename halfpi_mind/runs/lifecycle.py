@@ -1,7 +1,5 @@
 """A run's changes of state. Each is one conditional update and one event."""
 
-from contextlib import suppress
-
 from gateway_core.wire import Outcome, PackResult, Refuser, RunStatus
 from halfpi_core.tools import MEMORY_TOOL
 from halfpi_mind import limits

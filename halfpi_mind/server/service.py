@@ -60,6 +60,7 @@ from halfpi_mind.models.providers import open_model
 from halfpi_mind.notifications.commands import NotificationCommands
 from halfpi_mind.notifications.courier import Courier
 from halfpi_mind.notifications.outbox import Outbox
+from halfpi_mind.packs.keys import PackKeyCommands
 from halfpi_mind.packs.managing import PackCommands
 from halfpi_mind.packs.shelf import Shelf
 from halfpi_mind.projects.commands import ProjectCommands
@@ -187,6 +188,7 @@ def _assemble(
     SearchCommands(library, keys.redact).register(router)
     MemoryFileCommands(database, surveyor).register(router)
     PackCommands(database, actors, surroundings, config, shelf).register(router)
+    PackKeyCommands(database).register(router)
     AuditCommands(database).register(router)
     TimelineCommands(database).register(router)
     watching.register(router)

@@ -3,7 +3,7 @@
 import typer
 
 from halfpi_face._cli.options import Json, stands_alone
-from halfpi_face._cli.packs import catalogues, listing, managing
+from halfpi_face._cli.packs import catalogues, keys, listing, managing
 
 commands = typer.Typer()
 pack = typer.Typer()
@@ -19,5 +19,6 @@ def list_unless_told_otherwise(context: typer.Context, as_json: Json = False) ->
 pack.add_typer(listing.commands)
 pack.add_typer(managing.commands)
 pack.add_typer(catalogues.commands)
+pack.add_typer(keys.commands)
 
 commands.add_typer(pack, name="pack")

@@ -8,6 +8,7 @@ import typer
 from gateway_core.wire import PackReview
 from halfpi_core import HalfPiError
 from halfpi_core.console import printable, warn
+from halfpi_face._client.pack_keys import PackGrant
 
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Grant the rights without being asked.")]
 
@@ -16,7 +17,7 @@ def ask_for_all(review: PackReview, *, yes: bool, as_json: bool) -> None:
     """Without a terminal, the typed command is consent."""
     _show(review, "asks for these rights", review.rights, as_json)
     if not yes and sys.stdin.isatty():
-        _ask(review)
+        _ask(review.name)
 
 
 def ask_for_more(review: PackReview, *, yes: bool, as_json: bool) -> None:
@@ -25,7 +26,23 @@ def ask_for_more(review: PackReview, *, yes: bool, as_json: bool) -> None:
     if review.more and not yes:
         if not sys.stdin.isatty():
             raise HalfPiError(f"{review.name} is unchanged.", "To grant that, run this again with --yes.")
-        _ask(review)
+        _ask(review.name)
+
+
+def ask_to_sign(grant: PackGrant, *, yes: bool, as_json: bool) -> None:
+    """What came from Mind alone is signed only by a person at a terminal, or with `--yes`."""
+    lines = [f"{grant.name} ({grant.digest[:12]}) would be signed with these rights:"]
+    lines += [f"  {line}" for line in grant.rights]
+    _print([*lines, f"For: {', '.join(f'{hand.name}:{scope.workspace}' for hand, scope in grant.places)}"], as_json)
+    if not grant.vouched:
+        warn(
+            "Its files, mode or place were not given on this Face, so they are on Mind's word. "
+            f"`halfpi pack check PATH` on a copy that you trust should show the digest {grant.digest}."
+        )
+    if not yes and sys.stdin.isatty():
+        _ask(grant.name)
+    elif not (yes or grant.vouched):
+        raise HalfPiError("Nothing was signed.", "To sign that, run this again with --yes.")
 
 
 def _show(review: PackReview, heading: str, rights: tuple[str, ...], as_json: bool) -> None:
@@ -37,12 +54,16 @@ def _show(review: PackReview, heading: str, rights: tuple[str, ...], as_json: bo
     if rights:
         lines.append(f"{review.name} {review.version}".strip() + f" ({review.digest[:12]}) {heading}:")
         lines += [f"  {line}" for line in rights]
+    _print(lines, as_json)
+
+
+def _print(lines: list[str], as_json: bool) -> None:
     asked_elsewhere = sys.stdin.isatty() and not sys.stdout.isatty()
     for line in lines:
         print(printable(line, one_line=True), file=sys.stderr if as_json or asked_elsewhere else sys.stdout, flush=True)
 
 
-def _ask(review: PackReview) -> None:
+def _ask(name: str) -> None:
     print("Grant them? [y/N] ", end="", file=sys.stderr, flush=True)
     if sys.stdin.buffer.readline(100).strip().lower() not in (b"y", b"yes"):
-        raise HalfPiError(f"Nothing was granted to {review.name}.")
+        raise HalfPiError(f"Nothing was granted to {name}.")

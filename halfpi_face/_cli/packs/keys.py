@@ -8,7 +8,7 @@ import typer
 
 from gateway_core.wire import PackSecretInfo
 from halfpi_core import HalfPiError, decode_text
-from halfpi_core.console import print_json, print_table, warn
+from halfpi_core.console import print_json, print_table
 from halfpi_face._cli.options import Json, on_mind, report
 from halfpi_face._cli.packs.consent import Yes, ask_to_sign
 from halfpi_face._cli.packs.options import PackName
@@ -56,11 +56,6 @@ def grant(pack: PackName, yes: Yes = False, as_json: Json = False) -> None:
             f"No Hand that {pack} uses wants signatures from this Face.",
             "If one wants them from others, use such a Face, or run `halfpi-hand trust KEY` there.",
         )
-    if not review.vouched:
-        warn(
-            "These files, or their mode or place, were not given on this Face. "
-            f"`halfpi pack check PATH` shows the digest of a copy that you trust; this one is {review.digest}."
-        )
     ask_to_sign(review, yes=yes, as_json=as_json)
     on_mind(lambda face: face.grant_pack(review))
     signed = on_mind(lambda face: face.pack(pack)).signatures
@@ -71,7 +66,10 @@ def _list(secrets: list[PackSecretInfo], as_json: bool) -> None:
     if as_json:
         print_json(secrets)
         return
-    rows = [(it.name, ", ".join(it.hands) or "no Hand", "optional" if it.optional else "required", it.label) for it in secrets]
+    rows = [
+        (it.name, ", ".join(it.hands) or "no Hand", "optional" if it.optional else "required", it.label)
+        for it in secrets
+    ]
     print_table(("NAME", "SET FOR", "NEED", "LABEL"), rows, "It asks for no secrets.")
 
 

@@ -63,7 +63,7 @@ def _print_detail(pack: PackDetail) -> None:
     _print_part("", [f"{label + ':':12}{value}" for label, value in facts.items() if value], indent="")
     _print_part("To put right:", [f"{each.cause} {each.fix}" for each in pack.problems])
     granted = f"granted by {pack.granted_by} on {_when(pack.granted_at)}" if pack.granted_by else "not granted"
-    _print_part(f"Rights, {granted}:", list(pack.rights))
+    _print_part(f"Rights, {granted}:", [*pack.rights, *pack.signatures])
     labels = {setting.name: setting.description or setting.label for setting in manifest.settings}
     values = {name: json.dumps(manifest.config.get(name), ensure_ascii=False) for name in labels | manifest.config}
     _print_part("Settings:", [f"{name} = {value}  {labels.get(name, '')}" for name, value in values.items()])

@@ -1,22 +1,16 @@
 """Commands that install, change and remove packs."""
 
-import asyncio
-from collections.abc import Awaitable, Callable
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import typer
 
 from gateway_core.wire import JsonObject, PackDetail
-from halfpi_face._cli.options import Json, RequestId, report, with_face
+from halfpi_face._cli.options import Json, RequestId, on_mind, report, with_face
 from halfpi_face._cli.packs.consent import Yes, ask_for_all, ask_for_more
 from halfpi_face._cli.packs.options import PackName
 from halfpi_face._cli.packs.overrides import with_overrides
-from halfpi_face._client.connecting import connect
 from halfpi_face._client.face import Face
 from halfpi_face._errors import InvalidArgument
-from halfpi_face._terminal.screen import Screen
-
-T = TypeVar("T")
 
 commands = typer.Typer()
 _SOURCE = "A manifest, its folder, a name from `pack search`, or a git URL, which may end in #REF[:FOLDER] or #:FOLDER."
@@ -35,9 +29,9 @@ def install(
 
     A pack of the same name is replaced, and keeps its settings, state and history.
     """
-    change = _on_mind(lambda face: face.review_pack(source=source, overrides=overrides))
+    change = on_mind(lambda face: face.review_pack(source=source, overrides=overrides))
     (ask_for_more if change.review.installed else ask_for_all)(change.review, yes=yes, as_json=as_json)
-    _report("Installed", _on_mind(lambda face: face.install_pack(change, request_id=request_id)), as_json)
+    _report("Installed", on_mind(lambda face: face.install_pack(change, request_id=request_id)), as_json)
 
 
 @commands.command()
@@ -54,12 +48,12 @@ def update(
 ) -> None:
     """Take a pack's newest content. It asks again if that wants more rights."""
     if source is None:
-        change = _on_mind(lambda face: face.review_pack_update(pack, overrides=overrides))
+        change = on_mind(lambda face: face.review_pack_update(pack, overrides=overrides))
     else:
-        change = _on_mind(lambda face: face.review_pack(pack, source=source, overrides=overrides))
+        change = on_mind(lambda face: face.review_pack(pack, source=source, overrides=overrides))
     ask_for_more(change.review, yes=yes, as_json=as_json)
     verb = "Updated to" if change.review.changed_files or overrides else "Already up to date:"
-    _report(verb, _on_mind(lambda face: face.update_pack(change, request_id=request_id)), as_json)
+    _report(verb, on_mind(lambda face: face.update_pack(change, request_id=request_id)), as_json)
 
 
 @commands.command()
@@ -70,17 +64,17 @@ def configure(
     """Change a pack's settings, place, model, mode, schedule or notifications. Updates keep these."""
     if not overrides:
         raise InvalidArgument("Say what to change.", f"`halfpi pack show {pack}` has its settings; -h has the options.")
-    change = _on_mind(lambda face: face.review_pack(pack, overrides=overrides))
+    change = on_mind(lambda face: face.review_pack(pack, overrides=overrides))
     ask_for_more(change.review, yes=yes, as_json=as_json)
-    _report("Configured", _on_mind(lambda face: face.configure_pack(change, request_id=request_id)), as_json)
+    _report("Configured", on_mind(lambda face: face.configure_pack(change, request_id=request_id)), as_json)
 
 
 @commands.command()
 def enable(pack: PackName, yes: Yes = False, request_id: RequestId = None, as_json: Json = False) -> None:
     """Show a pack's rights, grant them, and let it run."""
-    change = _on_mind(lambda face: face.review_pack(pack))
+    change = on_mind(lambda face: face.review_pack(pack))
     ask_for_all(change.review, yes=yes, as_json=as_json)
-    _report("Enabled", _on_mind(lambda face: face.enable_pack(change, request_id=request_id)), as_json)
+    _report("Enabled", on_mind(lambda face: face.enable_pack(change, request_id=request_id)), as_json)
 
 
 @commands.command()
@@ -105,19 +99,10 @@ async def remove(
     report({"removed": pack}, f"Removed {pack}.", as_json=as_json)
 
 
-def _on_mind(call: Callable[[Face], Awaitable[T]]) -> T:
-    """Each step has its own link, so that none is held while a person reads."""
-
-    async def connected() -> T:
-        async with connect(on_link=Screen().link_changed) as face:
-            return await call(face)
-
-    return asyncio.run(connected())
-
-
 def _report(verb: str, pack: PackDetail, as_json: bool) -> None:
     lines = [f"{verb} {pack.name} {pack.version}".strip() + f". Status: {pack.status}."]
     lines += [f"  {problem.cause} {problem.fix}" for problem in pack.problems]
+    lines += pack.signatures
     if pack.next_run_at:
         lines.append(f"Next run: {pack.next_run_at:%a %Y-%m-%d %H:%M} ({pack.timezone}).")
     report(pack, "\n".join(lines), as_json=as_json)

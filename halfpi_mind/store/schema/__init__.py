@@ -29,7 +29,7 @@ from halfpi_mind.store.schema._documents import (
 )
 from halfpi_mind.store.schema._memory import givens, memories, proposal_calls
 from halfpi_mind.store.schema._notifications import notification_targets, notifications
-from halfpi_mind.store.schema._packs import pack_bundles, pack_runs, pack_skips, packs
+from halfpi_mind.store.schema._packs import pack_bundles, pack_runs, pack_secrets, pack_skips, packs
 from halfpi_mind.store.schema._projects import memory_files, project_places, projects
 from halfpi_mind.store.schema._runs import approvals, changes, delegations, rules, runs
 from halfpi_mind.store.schema._search import search_cursors, search_entries, search_marks, search_vectors
@@ -73,6 +73,7 @@ __all__ = [
     "pack_hooks",
     "pack_runs",
     "pack_schedules",
+    "pack_secrets",
     "pack_skips",
     "pack_subscriptions",
     "packs",

@@ -58,3 +58,7 @@ pack_skips = Table(
     column("at", Double),
     Index("pack_skips_by_age", "pack", "at"),
 )
+
+pack_secrets = Table(
+    "pack_secrets", metadata, key("pack", to="packs.id"), key("hand", to="devices.id"), key("name"), column("sealed")
+)

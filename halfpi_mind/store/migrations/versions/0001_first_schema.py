@@ -857,6 +857,16 @@ def upgrade() -> None:
     op.create_index("pack_deliveries_by_body", "pack_deliveries", ["pack", "body_digest"], unique=False)
     op.create_index("pack_deliveries_by_time", "pack_deliveries", ["pack", "received_at"], unique=False)
     op.create_table(
+        "pack_secrets",
+        sa.Column("pack", sa.Text(), nullable=False),
+        sa.Column("hand", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("sealed", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["hand"], ["devices.id"], name="fk_pack_secrets_hand"),
+        sa.ForeignKeyConstraint(["pack"], ["packs.id"], name="fk_pack_secrets_pack"),
+        sa.PrimaryKeyConstraint("pack", "hand", "name", name="pk_pack_secrets"),
+    )
+    op.create_table(
         "pack_skips",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("pack", sa.Text(), nullable=False),
