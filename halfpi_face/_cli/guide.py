@@ -79,6 +79,15 @@ GUIDE = Guide(
         ),
         "risks": ("halfpi risks --project site --status all",),
         "search": ('halfpi search "where do deploys go" --project site', "halfpi search 备份 --in conversations"),
+        "pack": ("halfpi pack install ./digest", "halfpi pack run digest", "halfpi pack runs digest"),
+        "pack install": (
+            "halfpi pack install ./digest --device study --set max_items=20",
+            "halfpi pack install 'https://example.org/ann/packs.git#v2:digest'",
+        ),
+        "pack configure": (
+            'halfpi pack configure digest --schedule "0 8 * * 1-5" --timezone Europe/Berlin --notify-result',
+            "halfpi pack configure digest --reset schedule --reset max_items",
+        ),
         "usage": ("halfpi usage --days 30",),
         "events": ("halfpi events review --follow --json",),
         "audit": ("halfpi audit --hand study --since 2h", "halfpi audit --type approval --csv > approvals.csv"),

@@ -41,7 +41,7 @@ def binding_for(reader: Reader, manifest: Manifest, pack: Pack | None) -> Bindin
         project = project or projects.named(reader, manifest.project)
     if manifest.device:
         hand = hand or devices.named(reader, manifest.device)
-    elif not hand and not manifest.project and len(all_hands := devices.hands(reader, 2)) == 1:
+    elif not hand and not manifest.project and needs_hand(manifest) and len(all_hands := devices.hands(reader, 2)) == 1:
         hand = all_hands[0]
     return Binding(hand.id if hand and hand.kind is Kind.HAND else None, project.id if project else None)
 

@@ -54,7 +54,7 @@ def propose(reader: Reader, pack: Pack | None, bundle: Bundle, patch: JsonObject
         installed=pack.digest if pack and pack.granted_by else None,
         changed_files=_changed(pack.bundle(reader), bundle) if pack else (),
         rights=rights,
-        more=_more(reader, pack, manifest, binding) if pack and pack.granted_by else (),
+        more=_more(reader, pack, manifest, binding, patch) if pack and pack.granted_by else (),
         warnings=(*bundle.warnings, *(f"Your setting {name} does not fit this version." for name in dropped)),
         shown=hashlib.sha256(json.dumps([bundle.digest, rights, binding.hand, binding.project]).encode()).hexdigest(),
         manifest=manifest.model_dump(mode="json"),
@@ -63,15 +63,17 @@ def propose(reader: Reader, pack: Pack | None, bundle: Bundle, patch: JsonObject
 
 
 def rights_lines(reader: Reader, manifest: Manifest, binding: Binding) -> tuple[str, ...]:
-    lines = Rights.of(manifest).lines
-    if binding.hand and not manifest.device and placing.needs_hand(manifest):
-        return (f"Device: {Device.referred_to(reader, binding.hand).name}", *lines)
-    return lines
+    """They name the device even where the manifest leaves it open."""
+    device = Device.referred_to(reader, binding.hand).name if binding.hand else manifest.device
+    return Rights.of(manifest.model_copy(update={"device": device})).lines
 
 
-def _more(reader: Reader, pack: Pack, manifest: Manifest, binding: Binding) -> tuple[str, ...]:
+def _more(reader: Reader, pack: Pack, manifest: Manifest, binding: Binding, patch: JsonObject) -> tuple[str, ...]:
     before = pack.manifest(reader)
     more = list(Rights.of(manifest).beyond(Rights.of(before)))
+    old, new = ([event.pattern for event in each.triggers.schedules] for each in (before, manifest))
+    if old and set(new) - set(old) and "schedule" not in patch:  # it could start far more often
+        more.append(f"Starts on a schedule: {'; '.join(new)}")
     if (before.device, before.project) == (manifest.device, manifest.project):
         if binding.hand not in (None, pack.hand):
             more.append(f"Works on a new device: {Device.referred_to(reader, binding.hand or '').name}")

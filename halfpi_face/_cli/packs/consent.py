@@ -15,7 +15,8 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Grant the rights without
 
 def ask_for_all(review: PackReview, *, yes: bool, as_json: bool) -> None:
     """Without a terminal, the typed command is consent."""
-    _show(review, "asks for these rights", review.rights, as_json)
+    marked = {line: f"{line} (new)" if line in review.more else line for line in (*review.rights, *review.more)}
+    _show(review, "asks for these rights", tuple(marked.values()), as_json)
     if not yes and sys.stdin.isatty():
         _ask(review.name)
 

@@ -30,7 +30,7 @@ def install(
     A pack of the same name is replaced, and keeps its settings, state and history.
     """
     change = on_mind(lambda face: face.review_pack(source=source, overrides=overrides))
-    (ask_for_more if change.review.installed else ask_for_all)(change.review, yes=yes, as_json=as_json)
+    ask_for_all(change.review, yes=yes, as_json=as_json)
     _report("Installed", on_mind(lambda face: face.install_pack(change, request_id=request_id)), as_json)
 
 
