@@ -53,6 +53,14 @@ from gateway_core.wire import (
     NotificationKind,
     Origin,
     Outcome,
+    PackDetail,
+    PackInfo,
+    PackProblem,
+    PackReview,
+    PackRunInfo,
+    PackRunStatus,
+    PackStatus,
+    PackTrigger,
     PassageHit,
     PassageInfo,
     PassagePlace,
@@ -95,6 +103,7 @@ from halfpi_face._client.connecting import connect, join
 from halfpi_face._client.face import Face
 from halfpi_face._client.following import Feed, Turn
 from halfpi_face._client.images import load_image
+from halfpi_face._client.pack_managing import PackChange
 from halfpi_face._client.projects import SavedProject
 from halfpi_face._client.signing import Approval
 from halfpi_face._copy.records import Copied, CopyState
@@ -165,6 +174,15 @@ __all__ = [
     "Origin",
     "Outcome",
     "OutputLost",
+    "PackChange",
+    "PackDetail",
+    "PackInfo",
+    "PackProblem",
+    "PackReview",
+    "PackRunInfo",
+    "PackRunStatus",
+    "PackStatus",
+    "PackTrigger",
     "PassageHit",
     "PassageInfo",
     "PassagePlace",

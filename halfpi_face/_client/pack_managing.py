@@ -51,14 +51,18 @@ class PackManagingMethods(PackKeyMethods):
         bundle, origin, patch = None, None, dict(overrides or {})
         warnings: tuple[str, ...] = ()
         if isinstance(source, str | os.PathLike):
+            from halfpi_core.packs import PackError
             from halfpi_face._packs.fetching import fetch_pack
             from halfpi_face._packs.listed import fetch_listed, is_listed
 
             if isinstance(source, str) and is_listed(source):
                 fetched = await fetch_listed(self._caller, source)
             else:
-                fetched = await asyncio.to_thread(fetch_pack, source)
-            bundle, origin, warnings = fetched.bundle, fetched.source, fetched.warnings
+                try:
+                    fetched = await asyncio.to_thread(fetch_pack, source)
+                except PackError as error:
+                    raise InvalidArgument(str(error), error.advice) from None
+                bundle, origin, warnings = fetched.bundle, fetched.source, fetched.warnings
         elif source is not None:
             bundle, origin = source, ""
         content = {"bundle": _encoded(bundle)} if bundle else {"digest": digest}

@@ -5,6 +5,7 @@ import pexpect
 import pytest
 
 from tests.support.model_server import call
+from tests.support.pack_folders import install
 from tests.support.world import PATIENCE_S, Face, until
 
 HOSTILE = "odd $(touch pwned) `touch pwned`;'\"!x *:灯"
@@ -48,6 +49,12 @@ def test_pending_approvals_and_the_names_of_the_other_programs_are_offered(share
     assert offered(shared.face, "face", "halfpi approve ") == [approval.id]
     assert offered(shared.mind, "mind", "halfpi-mind revoke l") == ["laptop"]
     assert offered(shared.hand, "hand", "halfpi-hand workspace remove ") == ["work"]
+
+
+def test_packs_and_their_devices_are_offered(shared):
+    install(shared, "digest")
+    assert offered(shared.face, "face", "halfpi pack pause d") == ["digest"]
+    assert offered(shared.face, "face", "halfpi pack configure digest --device ") == ["study"]
 
 
 def test_nothing_is_said_when_unpaired_or_when_mind_does_not_answer(shared):
