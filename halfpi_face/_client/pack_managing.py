@@ -62,7 +62,7 @@ class PackManagingMethods(PackKeyMethods):
                     fetched = await asyncio.to_thread(fetch_pack, source)
                 except PackError as error:
                     raise InvalidArgument(str(error), error.advice) from None
-                bundle, origin, warnings = fetched.bundle, fetched.source, fetched.warnings
+            bundle, origin, warnings = fetched.bundle, fetched.source, fetched.warnings
         elif source is not None:
             bundle, origin = source, ""
         content = {"bundle": _encoded(bundle)} if bundle else {"digest": digest}
