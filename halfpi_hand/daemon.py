@@ -177,7 +177,9 @@ class _Daemon:
         self._unpruned_bytes += size
 
     def _own_keys(self) -> list[str]:
-        return [self._pairing.identity.to_fields()["seed"]]
+        """The Hand's seed, and the secrets of its packs."""
+        of_packs = self._packs.present.vault.to_mask(self._policy.current().rules) if self._packs.present else ()
+        return [self._pairing.identity.to_fields()["seed"], *of_packs]
 
     def _note_offline(self, error: GatewayError) -> None:
         if str(error) != self._offline:

@@ -139,7 +139,7 @@ class Transcript:
             self._screen.note(f"  ┊ The rest is in `halfpi logs {delta.run} --follow`.", Style.DIM)
 
     def _ended(self, run: _Run, event: Event) -> None:
-        if run.tool == "exec_command" and (rest := _unseen(run.seen, event.output or "")):
+        if run.tool in ("exec_command", "pack_tool") and (rest := _unseen(run.seen, event.output or "")):
             self._turn_to(run)
             if run.seen and rest == event.output:
                 self._screen.note("  ┊", Style.DIM)

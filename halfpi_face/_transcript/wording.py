@@ -7,6 +7,7 @@ from gateway_core.wire import Given
 
 _VERBS = {
     "exec_command": "Run",
+    "pack_tool": "Use",
     "read_file": "Read",
     "write_file": "Write",
     "edit_file": "Edit",

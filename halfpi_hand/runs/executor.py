@@ -210,5 +210,4 @@ class Executor:
         """The values to mask."""
         if self._secrets[0] is not rules:
             self._secrets = rules, secrets_in(rules, os.environ)
-        of_packs = self._packs.present.vault.to_mask(rules) if self._packs.present else ()
-        return [*self._secrets[1], *self._own_keys(), *of_packs]
+        return [*self._secrets[1], *self._own_keys()]

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from gateway_core.wire import Access, Outcome, Role, RunStatus
 from halfpi_core import Arguments, Tool, ToolFailed, ToolRuntime
+from halfpi_core.tools import PACK_PROGRAMS
 from halfpi_mind import limits
 from halfpi_mind.conversations.actors import Actors
 from halfpi_mind.conversations.desk import Desk
@@ -120,7 +121,7 @@ async def _list_runs(args: Nothing, context: Context) -> Outcome:
     runs = await context.reach.database.read(
         lambda reader: listing.newest(reader, context.reach.presence, context.conversation, every=True, most=100)
     )
-    commands = [run for run in runs if run.tool == "exec_command" and run.parent is None]
+    commands = [run for run in runs if run.tool in PACK_PROGRAMS and run.parent is None]
     return _done("\n".join(f"{run.id} {run.status} on {run.hand}: {run.subject}" for run in commands) or "None yet.")
 
 

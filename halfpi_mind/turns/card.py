@@ -3,6 +3,7 @@
 from sqlalchemy import bindparam, exists, select
 
 from gateway_core.wire import Card, Verification
+from halfpi_core.tools import PACK_PROGRAMS
 from halfpi_mind import limits
 from halfpi_mind.evidence import changes
 from halfpi_mind.hands import worktrees
@@ -46,7 +47,7 @@ def card_of(reader: Reader, presence: Presence, turn: Turn, viewer: Viewer) -> C
     by_calls = [change for change in changed if change.run != turn.verification]
     changed_files, changed_folders = changes.files_and_folders(by_calls)
     calls = [(run, shown) for run, shown in every_run if run.id != turn.verification]
-    logs = "\n".join(shown.output.rstrip("\n") for run, shown in calls if run.tool == "exec_command" and shown.output)
+    logs = "\n".join(shown.output.rstrip("\n") for run, shown in calls if run.tool in PACK_PROGRAMS and shown.output)
     verification, spent = Verification(), ledger.totals(reader, "turn", turn.id)
     for run, shown in every_run:
         if run.id == turn.verification:

@@ -113,7 +113,7 @@ def _state(call: Call) -> tuple[str, str]:
 
 def _output(call: Call, width: int, unfolded: bool) -> list[Text]:
     output = call.output.rstrip()
-    if not output or not (unfolded or call.created.tool == "exec_command"):
+    if not output or not (unfolded or call.created.tool in ("exec_command", "pack_tool")):
         return []
     if unfolded:
         return [row for line in t.lines(output) for row in t.chop(line, width)]

@@ -10,6 +10,7 @@ from halfpi_face._web.pages.diffs import Line, proposed
 
 _DEEDS = {
     "exec_command": "Run a command",
+    "pack_tool": "Use a pack's tool",
     "read_file": "Read a file",
     "write_file": "Write a file",
     "edit_file": "Edit a file",
