@@ -79,3 +79,5 @@ DOCUMENT_PIECE_BYTES = 3 * 1024 * 1024
 # A pack's secrets
 SECRET_MIN_CHARS = 4
 SECRET_BYTES = 16 * 1024
+PROBED_NAMES = 1000
+"""Of programs, of modules and of variables, in one question about packs' needs."""

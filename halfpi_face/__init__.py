@@ -54,11 +54,15 @@ from gateway_core.wire import (
     Origin,
     Outcome,
     PackDetail,
+    PackFile,
+    PackFiles,
     PackInfo,
     PackProblem,
     PackReview,
     PackRunInfo,
     PackRunStatus,
+    PackSkip,
+    PackStats,
     PackStatus,
     PackTrigger,
     PassageHit,
@@ -103,6 +107,7 @@ from halfpi_face._client.connecting import connect, join
 from halfpi_face._client.face import Face
 from halfpi_face._client.following import Feed, Turn
 from halfpi_face._client.images import load_image
+from halfpi_face._client.pack_history import Download
 from halfpi_face._client.pack_managing import PackChange
 from halfpi_face._client.projects import SavedProject
 from halfpi_face._client.signing import Approval
@@ -138,6 +143,7 @@ __all__ = [
     "DocumentProgress",
     "DocumentReport",
     "DocumentSource",
+    "Download",
     "Event",
     "Face",
     "FaceError",
@@ -176,11 +182,15 @@ __all__ = [
     "OutputLost",
     "PackChange",
     "PackDetail",
+    "PackFile",
+    "PackFiles",
     "PackInfo",
     "PackProblem",
     "PackReview",
     "PackRunInfo",
     "PackRunStatus",
+    "PackSkip",
+    "PackStats",
     "PackStatus",
     "PackTrigger",
     "PassageHit",

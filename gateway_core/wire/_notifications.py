@@ -16,6 +16,7 @@ class NotificationKind(StrEnum):
     APPROVAL = auto()
     ENDED = auto()
     BUDGET = auto()
+    PACK = auto()
 
 
 class Undelivered(Record):

@@ -73,6 +73,8 @@ class PackRunInfo(Record):
     output: str | None = None
     """These two are None if the pack does not log them, or no longer keeps them."""
     error: str | None = None
+    erased: tuple[str, ...] = ()
+    """Which of `inputs`, `outputs` and `messages` are not kept."""
     created_at: datetime
     started_at: datetime | None = None
     ended_at: datetime | None = None

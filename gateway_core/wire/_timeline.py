@@ -57,6 +57,10 @@ class TimelineEntry(Record):
     hand: str | None = None
     workspace: str | None = None
     agent: str | None = None
+    pack: str | None = None
+    pack_run: str | None = None
+    trigger: str | None = None
+    """These three are of a pack run's turn. `by` is None if it started by itself."""
     files: tuple[CardFile, ...] = ()
     """The first of `file_count`."""
     file_count: int = 0

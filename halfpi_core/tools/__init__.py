@@ -11,6 +11,7 @@ from halfpi_core.tools._images import image_of
 from halfpi_core.tools._masks import MASK, masked_slice
 from halfpi_core.tools._memory_file import MEMORY_TOOL, is_memory_folder, memory_path
 from halfpi_core.tools._names import fold, real, shown, unshown
+from halfpi_core.tools._pack_reads import FILES_TOOL, NEEDS_TOOL, FilesArguments, NeedsArguments
 from halfpi_core.tools._pack_tool import PACK_PROGRAMS, PACK_TOOL, PackToolArguments, is_pack_program
 from halfpi_core.tools._raw import RAW_EXEC, RawExecArguments
 from halfpi_core.tools._replace import is_staged, settle, staged_name
@@ -18,16 +19,18 @@ from halfpi_core.tools._served import server_of
 from halfpi_core.tools._table import DEVICE_TOOLS, PEOPLES_TOOLS
 from halfpi_core.tools._transfer import RECEIVE_TOOL, SEND_TOOL, ReceiveArguments, SendArguments
 from halfpi_core.tools._undo import UndoArguments
-from halfpi_core.tools._workspace import Place, Workspace, locate, open_file, open_folder, sync_folder
+from halfpi_core.tools._workspace import Place, Workspace, explained, locate, open_file, open_folder, sync_folder
 from halfpi_core.tools._worktrees import WORKTREES, is_in_worktrees, origin_of
 
 __all__ = [
     "DELEGATE_TOOL",
     "DEVICE_TOOLS",
     "EXCERPT_BYTES",
+    "FILES_TOOL",
     "GIT_CONTROLS",
     "MASK",
     "MEMORY_TOOL",
+    "NEEDS_TOOL",
     "PACK_PROGRAMS",
     "PACK_TOOL",
     "PEOPLES_TOOLS",
@@ -40,7 +43,9 @@ __all__ = [
     "ExecArguments",
     "Fence",
     "FileChange",
+    "FilesArguments",
     "Globs",
+    "NeedsArguments",
     "PackToolArguments",
     "Place",
     "RawExecArguments",
@@ -50,6 +55,7 @@ __all__ = [
     "Workspace",
     "common_git_folder",
     "excerpt",
+    "explained",
     "fold",
     "git_folder",
     "image_of",

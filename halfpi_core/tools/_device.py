@@ -5,6 +5,7 @@ from typing import Protocol
 from gateway_core.wire import Enclosure, Outcome, Record
 from halfpi_core.tools._command import ExecArguments
 from halfpi_core.tools._delegation import DelegateArguments
+from halfpi_core.tools._pack_reads import FilesArguments, NeedsArguments
 from halfpi_core.tools._pack_tool import PackToolArguments
 from halfpi_core.tools._transfer import ReceiveArguments, SendArguments
 from halfpi_core.tools._undo import UndoArguments
@@ -44,6 +45,12 @@ class Device(Protocol):
 
     async def pack_tool(self, args: PackToolArguments) -> Outcome:
         """Run one of a pack's own tools to its end."""
+
+    async def pack_needs(self, args: NeedsArguments) -> Outcome:
+        """Say which of those programs, modules and variables a command would find."""
+
+    async def pack_files(self, args: FilesArguments) -> Outcome:
+        """List a pack run's output folder, or give a piece of a file that the run made."""
 
     async def undo(self, args: UndoArguments) -> Outcome:
         """Take back what those runs changed in the workspace."""

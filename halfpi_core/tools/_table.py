@@ -14,6 +14,7 @@ from halfpi_core.tools._folder import FolderArguments, list_folder
 from halfpi_core.tools._grep import GrepArguments, grep
 from halfpi_core.tools._list import ListArguments, list_files
 from halfpi_core.tools._memory_file import MEMORY_TOOL, MemoryFileArguments, write_memory
+from halfpi_core.tools._pack_reads import FILES_TOOL, NEEDS_TOOL, FilesArguments, NeedsArguments
 from halfpi_core.tools._pack_tool import PACK_TOOL, PackToolArguments
 from halfpi_core.tools._read import ReadArguments, read_file
 from halfpi_core.tools._transfer import RECEIVE_TOOL, SEND_TOOL, ReceiveArguments, SendArguments
@@ -31,6 +32,14 @@ async def _delegate(args: DelegateArguments, device: Device) -> Outcome:
 
 async def _pack_tool(args: PackToolArguments, device: Device) -> Outcome:
     return await device.pack_tool(args)
+
+
+async def _pack_needs(args: NeedsArguments, device: Device) -> Outcome:
+    return await device.pack_needs(args)
+
+
+async def _pack_files(args: FilesArguments, device: Device) -> Outcome:
+    return await device.pack_files(args)
 
 
 async def _undo(args: UndoArguments, device: Device) -> Outcome:
@@ -60,6 +69,8 @@ PEOPLES_TOOLS: tuple[Tool[Any, Device], ...] = (
         DELEGATE_TOOL, "Run a coding agent.", DelegateArguments, lambda _: Access.NETWORK, _delegate, runs_programs=True
     ),
     Tool(PACK_TOOL, "Run a pack's tool.", PackToolArguments, lambda args: args.access, _pack_tool, runs_programs=True),
+    Tool(NEEDS_TOOL, "Say what packs lack here.", NeedsArguments, lambda _: Access.READ, _pack_needs),
+    Tool(FILES_TOOL, "Give the files that a pack's run made.", FilesArguments, lambda _: Access.READ, _pack_files),
 )
 """Those that the model cannot call: a person does, or Mind on their behalf."""
 

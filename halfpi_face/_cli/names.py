@@ -125,6 +125,7 @@ LOOKUPS = {
     "memory": _memories(),
     "model": _models,
     "pack": _packs,
+    "pack_run": _packs,
     "project": _projects,
     "replaces": _memories(MemoryStatus.CONFIRMED),
     "rule": _rules,

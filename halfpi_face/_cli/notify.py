@@ -22,7 +22,7 @@ _NONE_YET = "No notification targets yet. Add one with `halfpi notify add`."
 
 @notify.callback(invoke_without_command=True)
 def list_unless_told_otherwise(context: typer.Context, as_json: Json = False) -> None:
-    """Be told of approvals, ended work and budgets while you are away."""
+    """Be told of approvals, ended work, budgets and packs while you are away."""
     if stands_alone(context):
         list_targets(as_json)
 
@@ -46,7 +46,8 @@ def add(
     ] = None,
     name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="Default: the URL's scheme.")] = None,
     on: Annotated[
-        list[NotificationKind] | None, typer.Option(metavar="KIND", help="Only approval, ended or budget; repeatable.")
+        list[NotificationKind] | None,
+        typer.Option(metavar="KIND", help="Only approval, ended, budget or pack; repeatable."),
     ] = None,
     details: Annotated[bool, typer.Option("--details", help="Also send requests, arguments and output.")] = False,
     request_id: RequestId = None,

@@ -27,6 +27,7 @@ from halfpi_face._client.meetings import MeetingMethods
 from halfpi_face._client.memory_files import MemoryFileMethods
 from halfpi_face._client.memory_markdown import MemoryMarkdownMethods
 from halfpi_face._client.notifications import NotificationMethods
+from halfpi_face._client.pack_history import PackHistoryMethods
 from halfpi_face._client.pack_managing import PackManagingMethods
 from halfpi_face._client.packs import PackMethods
 from halfpi_face._client.projects import ProjectSettings, SavedProject
@@ -56,6 +57,7 @@ class Face(
     MemoryFileMethods,
     TimelineMethods,
     PackMethods,
+    PackHistoryMethods,
     PackManagingMethods,
 ):
     """A connection to Mind, from `connect`. Any number of tasks may use it at once.

@@ -42,6 +42,8 @@ def deed(entry: TimelineEntry) -> str:
     match entry.kind:
         case "meeting":
             return f"Meeting added{by}"
+        case "turn" if entry.pack:
+            return f"Pack {entry.pack} started{by or f' by its {entry.trigger}'}"
         case "turn":
             return (
                 f"Asked{by}" + f", for {entry.agent}" * bool(entry.agent) + ", from an action item" * bool(entry.item)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 class Packs:
     def __init__(self, root: Path, uplink: Uplink, identity: Callable[[], Identity]) -> None:
-        self._root, self._uplink, self._identity = root, uplink, identity
+        self.root, self._uplink, self._identity = root, uplink, identity
         self._begun = asyncio.Event()
         self.present: PackHost | None = None
         if root.is_dir() and any(root.iterdir()):
@@ -25,7 +25,7 @@ class Packs:
         if self.present is None:
             from halfpi_hand.packs.host import PackHost
 
-            self.present = PackHost(self._root, self._uplink, self._identity)
+            self.present = PackHost(self.root, self._uplink, self._identity)
             self._begun.set()
         return self.present
 

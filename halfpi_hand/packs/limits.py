@@ -17,3 +17,9 @@ OUTPUT_BYTES = 10 * 1024 * _MIB
 """These two are for each pack. The newest run's files stay whatever their size."""
 HELD_IDS = 20_000
 RELEASE_RETRY_S = 1.0
+PRODUCED_ENTRIES = 10_000
+"""How many of an output folder's entries are looked at for its list."""
+PRODUCED_DEPTH = 32
+PRODUCED_LISTING_BYTES = 2 * _MIB
+PRODUCED_PIECE_BYTES = 3 * _MIB
+"""In base64, it fills an outcome's `data`."""

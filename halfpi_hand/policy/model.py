@@ -11,7 +11,9 @@ from gateway_core.wire import Access
 from halfpi_core import Settings
 from halfpi_core.tools import (
     DEVICE_TOOLS,
+    FILES_TOOL,
     MEMORY_TOOL,
+    NEEDS_TOOL,
     PEOPLES_TOOLS,
     RAW_EXEC,
     RECEIVE_TOOL,
@@ -29,7 +31,13 @@ from halfpi_hand.policy.values import Assignments, FullPath, Variables
 
 TOOLS = {tool.name: tool for tool in (*DEVICE_TOOLS, *PEOPLES_TOOLS, RAW_EXEC)}
 EXEC_TOOL = "exec_command"
-GLANCES = {"briefing": "read_file", "list_folder": "list_files", "list_documents": "read_document"}
+GLANCES = {
+    "briefing": "read_file",
+    "list_folder": "list_files",
+    "list_documents": "read_document",
+    NEEDS_TOOL: EXEC_TOOL,
+    FILES_TOOL: "read_file",
+}
 """Reads that nobody asks for by name, each with the tool that shows as much and whose policy it follows."""
 _DENIED_WITH = {
     "read_document": "read_file",

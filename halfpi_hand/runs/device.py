@@ -13,6 +13,8 @@ from halfpi_core.tools import (
     DelegateArguments,
     ExecArguments,
     FileChange,
+    FilesArguments,
+    NeedsArguments,
     PackToolArguments,
     RawExecArguments,
     ReceiveArguments,
@@ -100,6 +102,16 @@ class RunDevice:
 
     async def pack_tool(self, args: PackToolArguments) -> Outcome:
         return await self._in_pack(self._request([], args.timeout_s))
+
+    async def pack_needs(self, args: NeedsArguments) -> Outcome:
+        from halfpi_hand.packs.needs import probe
+
+        return await asyncio.to_thread(probe, args, command_environment(self.policy, os.environ))
+
+    async def pack_files(self, args: FilesArguments) -> Outcome:
+        from halfpi_hand.packs.produced import answer
+
+        return await asyncio.to_thread(answer, args, self.packs.root, self.workspace)
 
     async def delegate(self, args: DelegateArguments) -> Outcome:
         run, delegations = self.active, self.delegations

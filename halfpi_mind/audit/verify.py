@@ -22,7 +22,7 @@ _ENTRIES = (
     .outerjoin(contents, contents.c.id == audit.c.content)
     .order_by(audit.c.seq)
 )
-_ERASURES = select(audit.c.conversation).where(audit.c.type == "conversation.deleted")
+_ERASURES = select(audit.c.conversation).where(audit.c.type.in_(("conversation.deleted", "conversation.erased")))
 _BLANKINGS = select(audit.c.facts).where(audit.c.type == "run.erased")
 
 

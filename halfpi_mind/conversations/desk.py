@@ -10,6 +10,7 @@ from halfpi_mind.conversations.records import Conversation
 from halfpi_mind.devices.records import Device
 from halfpi_mind.hands.presence import Presence
 from halfpi_mind.notifications.outbox import Outbox
+from halfpi_mind.packs.history.handover import Handover
 from halfpi_mind.runs.records import Run, open_runs
 from halfpi_mind.store import contents
 from halfpi_mind.store.contents import Shown
@@ -27,6 +28,7 @@ class Surroundings:
     redact: Callable[[str], str]
     """Takes the providers' keys out of a text."""
     outbox: Outbox = field(default_factory=Outbox)
+    handover: Handover = field(default_factory=Handover)
 
 
 class Desk:
@@ -36,7 +38,7 @@ class Desk:
         self.tx = transaction
         self.now = transaction.now
         self.limits, self.presence, self.redact = surroundings.limits, surroundings.presence, surroundings.redact
-        self.outbox = surroundings.outbox
+        self.outbox, self.handover = surroundings.outbox, surroundings.handover
         stored = Conversation.get(transaction, id)
         self.exists = stored is not None
         self.conversation = stored or Conversation(id=id, created_at=self.now, updated_at=self.now)
@@ -76,6 +78,10 @@ class Desk:
     @property
     def next_seq(self) -> int:
         return self.conversation.seq + 1
+
+    @property
+    def has_news(self) -> bool:
+        return bool(self._events)
 
     def emit(self, type: str, content: str | None = None, **facts: str | int | None) -> None:
         """Append an event. Its facts are ids, names and states; anything else belongs in its content."""

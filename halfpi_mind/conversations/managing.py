@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import select
-
 from gateway_core.wire import ChangeConversation, ConversationInfo, DeleteConversation, Role
 from halfpi_mind.agent.histories import Histories
 from halfpi_mind.audit import chain as audit
-from halfpi_mind.conversations import listing, records
+from halfpi_mind.conversations import erasing, listing, records
 from halfpi_mind.conversations.actors import Actors
 from halfpi_mind.conversations.desk import Desk
 from halfpi_mind.conversations.feed import Feeds
@@ -17,9 +15,8 @@ from halfpi_mind.faces.requests import Asker
 from halfpi_mind.faces.router import Router
 from halfpi_mind.memory import forgetting
 from halfpi_mind.notifications import outbox
-from halfpi_mind.search import messages
 from halfpi_mind.store.database import Database
-from halfpi_mind.store.schema import changes, contents, conversations, delegations, inbox, known_urls, runs, turns
+from halfpi_mind.store.schema import conversations
 
 
 @dataclass(frozen=True)
@@ -66,19 +63,12 @@ def _erase(desk: Desk, asker: Asker) -> str:
     conversation, tx = desk.conversation, desk.tx
     if unfinished := [*desk.turns, *desk.runs]:
         raise Conflict(f"It still has work under way. Wait for that, or run `halfpi cancel {unfinished[0].id}`.")
-    its_runs = runs.c.conversation == conversation.id
-    tx.execute(changes.delete().where(changes.c.run.in_(select(runs.c.id).where(its_runs))))
-    tx.execute(delegations.update().where(delegations.c.id.in_(select(runs.c.id).where(its_runs))).values(thread=None))
-    tx.execute(runs.update().where(its_runs).values(fingerprint="", grant=None, signature=None))
-    tx.execute(turns.update().where(turns.c.conversation == conversation.id).values(failures="{}"))
-    for table in (contents, inbox, known_urls):
-        tx.execute(table.delete().where(table.c.conversation == conversation.id))
+    erasing.erase_changes(desk)
+    erasing.erase_content(desk)
     forgetting.conversation_deleted(tx, conversation.id, by=asker.device)
     outbox.erase(tx, conversation.id)
-    messages.erase(tx, conversation.id)
     _rename(desk, None)
-    conversation.deleted_at, conversation.unread = desk.now, 0
-    conversation.context_digest = conversation.briefing_digest = ""
+    conversation.deleted_at = desk.now
     desk.emit("conversation.deleted", by=asker.name)
     audit.record(tx, "conversation.deleted", by=asker.name, conversation=conversation.id)
     return conversation.id

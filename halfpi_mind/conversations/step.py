@@ -14,6 +14,7 @@ from halfpi_mind.delegations import outdating
 from halfpi_mind.delegations import planning as delegations
 from halfpi_mind.delegations import turns as agent_turns
 from halfpi_mind.meetings import acting
+from halfpi_mind.packs.history import keeping
 from halfpi_mind.projects import verification
 from halfpi_mind.runs import batches, delivery
 from halfpi_mind.runs.states import State
@@ -43,6 +44,7 @@ def advance(desk: Desk, under_way: Container[Job]) -> Agenda:
                 break
     delivery.plan_sends(desk, agenda, under_way)
     delegations.plan(desk, agenda, under_way)
+    keeping.settle(desk)
     return agenda
 
 

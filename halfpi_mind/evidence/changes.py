@@ -11,9 +11,9 @@ from gateway_core.wire import CardFile, ChangedFile, FileDiff
 from halfpi_mind import limits
 from halfpi_mind.conversations.desk import Desk
 from halfpi_mind.runs.records import Run
-from halfpi_mind.store import contents
 from halfpi_mind.store.contents import Shown
 from halfpi_mind.store.schema import changes, devices, runs
+from halfpi_mind.store.schema import contents as contents_table
 from halfpi_mind.store.transaction import Reader
 
 _OF_TURN = (
@@ -87,7 +87,8 @@ def net(rows: Sequence[Row[Any]]) -> tuple[CardFile, ...]:
 
 def diffs(reader: Reader, turn: str) -> list[FileDiff]:
     rows = of_turn(reader, turn)
-    stored = {id: json.loads(contents.body(reader, id)) for id in {row.diffs for row in rows}}
+    kept = (reader.get(contents_table, id) for id in {row.diffs for row in rows})  # not if a pack doesn't log them
+    stored = {content.id: json.loads(content.body) for content in kept if content}
     return [
         FileDiff(
             run=row.run,
@@ -95,7 +96,7 @@ def diffs(reader: Reader, turn: str) -> list[FileDiff]:
             workspace=row.workspace,
             path=row.path,
             change=row.change,
-            diff=stored[row.diffs][row.position],
+            diff=stored[row.diffs][row.position] if row.diffs in stored else "",
         )
         for row in rows
     ]

@@ -35,6 +35,7 @@ from halfpi_mind.delegations.following import Follower
 from halfpi_mind.documents.following import Librarian
 from halfpi_mind.hands.presence import HandLink
 from halfpi_mind.memory_files import records as memory_files
+from halfpi_mind.packs import records as packs
 from halfpi_mind.packs.supplying import Supplier
 from halfpi_mind.packs.triggers import causes as pack_events
 from halfpi_mind.runs import reports
@@ -73,7 +74,7 @@ class HandSessions:
         here = HandLink(peer.link, advert.journal)
         presence.arrive(hand, here)
         self.database.pulse.beat()
-        self.database.pulse_of(memory_files.TOPIC).beat()
+        self._offer_changed()
         self.actors.hand_changed(hand)
         self.tasks.start(self._tell_packs(peer.welcome.name))
         log.info("Hand %s is online.", peer.welcome.name)
@@ -125,8 +126,13 @@ class HandSessions:
             await self.database.write(lambda tx: tx.update(devices, hand, {"advert": text, "last_heard_at": tx.now}))
         except StoreUnavailable:
             return False
-        self.database.pulse_of(memory_files.TOPIC).beat()  # its policy may now allow what it refused
+        self._offer_changed()
         return True
+
+    def _offer_changed(self) -> None:
+        """Its policy may now allow what it refused."""
+        for topic in (memory_files.TOPIC, packs.TOPIC):
+            self.database.pulse_of(topic).beat()
 
     async def _store_later(self, hand: str, advert: Advert) -> None:
         while not await self._store(hand, advert):

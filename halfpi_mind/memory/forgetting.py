@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import select
 
 from halfpi_mind.audit import chain as audit
-from halfpi_mind.memory import givens, lifecycle, records
+from halfpi_mind.memory import lifecycle, records
 from halfpi_mind.memory.calls import PROPOSE, WITHHELD, reworded
 from halfpi_mind.memory.records import Memory
 from halfpi_mind.memory.states import Cause, State
@@ -37,7 +37,6 @@ def conversation_deleted(tx: Transaction, conversation: str, *, by: str) -> None
     """What nobody confirmed goes with its conversation. What a person confirmed stays."""
     unconfirmed = _m.state.in_((State.PROPOSED, State.REJECTED))
     _erase(tx, records.where(tx, _m.conversation == conversation, _m.document.is_(None), unconfirmed), by)
-    givens.erase_instructions(tx, conversation)
 
 
 def _erase(tx: Transaction, doomed: Sequence[Memory], by: str) -> None:

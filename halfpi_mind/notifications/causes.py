@@ -9,7 +9,7 @@ from halfpi_mind.conversations.desk import Desk
 from halfpi_mind.conversations.records import UNLISTED_PREFIX
 from halfpi_mind.evidence import changes
 from halfpi_mind.notifications import records
-from halfpi_mind.notifications.outbox import Notice
+from halfpi_mind.notifications.outbox import Notice, enqueue
 from halfpi_mind.runs import wording
 from halfpi_mind.runs.records import Run
 from halfpi_mind.spending import ledger
@@ -37,7 +37,7 @@ def approval_requested(desk: Desk, approval: str, run: Run) -> None:
         path=f"/approvals#{approval}",
         command="halfpi approvals",
     )
-    desk.outbox.enqueue(desk.tx, notice)
+    enqueue(desk.tx, notice)
 
 
 def turn_ended(desk: Desk, turn: Turn) -> None:
@@ -66,7 +66,7 @@ def turn_ended(desk: Desk, turn: Turn) -> None:
         path=f"/c/{turn.conversation}",
         command=f"halfpi show {turn.id}",
     )
-    desk.outbox.enqueue(desk.tx, notice)
+    enqueue(desk.tx, notice)
 
 
 def task_ended(desk: Desk, run: Run) -> None:
@@ -88,7 +88,7 @@ def task_ended(desk: Desk, run: Run) -> None:
         path=f"/c/{run.conversation}",
         command=f"halfpi logs {run.id}",
     )
-    desk.outbox.enqueue(desk.tx, notice)
+    enqueue(desk.tx, notice)
 
 
 def budget_ran_out(desk: Desk, why: ledger.OverBudget) -> None:
@@ -104,7 +104,7 @@ def budget_ran_out(desk: Desk, why: ledger.OverBudget) -> None:
         path="/usage",
         command="halfpi usage",
     )
-    desk.outbox.enqueue(desk.tx, notice)
+    enqueue(desk.tx, notice)
 
 
 def _turn_is_news(desk: Desk, turn: Turn) -> bool:

@@ -27,7 +27,7 @@ from halfpi_mind.faces.requests import Asker
 from halfpi_mind.faces.router import Router
 from halfpi_mind.notifications import errands, limits, messages, records
 from halfpi_mind.notifications.courier import Courier
-from halfpi_mind.notifications.outbox import Outbox
+from halfpi_mind.notifications.outbox import TOPIC, Outbox
 from halfpi_mind.notifications.records import Notification, State, Target
 from halfpi_mind.store.database import Database
 from halfpi_mind.store.schema import notification_targets, notifications
@@ -121,7 +121,7 @@ class NotificationCommands:
         shortened = self.outbox.attention.left_s(conversation) > command.for_s
         self.outbox.attention.look(conversation, asker.device, command.for_s)
         if shortened:
-            self.outbox.changed.set()
+            self.database.pulse_of(TOPIC).beat()
 
     async def _errand(self, url: str, message: errands.Message | None) -> errands.Answer:
         async with self._room:

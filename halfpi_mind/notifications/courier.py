@@ -11,7 +11,7 @@ from functools import partial
 from halfpi_core import crash_point
 from halfpi_mind.limits import STORE_RETRY_S, STUCK_RETRY_S
 from halfpi_mind.notifications import errands, limits, messages, records
-from halfpi_mind.notifications.outbox import Outbox
+from halfpi_mind.notifications.outbox import TOPIC, Outbox
 from halfpi_mind.notifications.records import Notification, State, Target
 from halfpi_mind.store.database import Database
 from halfpi_mind.store.transaction import Reader, Transaction
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 class Courier:
     def __init__(self, database: Database, outbox: Outbox) -> None:
-        self._database, self._outbox = database, outbox
+        self._database, self._outbox, self._pulse = database, outbox, database.pulse_of(TOPIC)
         self._busy: set[str] = set()
         self._attempts: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=limits.MESSAGES_PER_WINDOW))
 
@@ -31,7 +31,7 @@ class Courier:
         """Until cancelled. What was being sent then stays in the outbox."""
         async with Tasks() as tasks:
             while True:
-                self._outbox.changed.clear()
+                mark = await self._pulse.past(None)
                 try:
                     pause = await self._start_what_is_due(tasks)
                 except Exception:
@@ -39,7 +39,7 @@ class Courier:
                     pause = STUCK_RETRY_S
                 with suppress(TimeoutError):
                     async with asyncio.timeout(None if pause == math.inf else pause):
-                        await self._outbox.changed.wait()
+                        await self._pulse.past(mark)
 
     def throttled_s(self, target: str) -> float:
         attempts = self._attempts[target]
@@ -74,7 +74,7 @@ class Courier:
                 await asyncio.sleep(STORE_RETRY_S)
         finally:
             self._busy.discard(target.id)
-            self._outbox.changed.set()
+            self._pulse.beat()
 
     def _record(self, id: str, tried: list[Notification], problem: str, transaction: Transaction) -> None:
         """The target may have been removed meanwhile, and any of these withdrawn, seen or erased."""

@@ -1,6 +1,5 @@
 """The way in for every notification. It is stored with its cause, so neither can be there without the other."""
 
-import asyncio
 from dataclasses import dataclass, field
 
 from sqlalchemy import bindparam, func, select
@@ -13,6 +12,8 @@ from halfpi_mind.notifications.records import Notification, State
 from halfpi_mind.store.schema import notifications
 from halfpi_mind.store.transaction import Transaction, new_id
 
+TOPIC = "notifications"
+"""Wakes the courier."""
 _JOINERS = "\u200c\u200d"
 """Persian, Indic scripts and emoji are spelt with them."""
 _n = notifications.c
@@ -47,35 +48,34 @@ class Notice:
 class Outbox:
     config: MindConfig = field(default_factory=MindConfig)
     attention: Attention = field(default_factory=Attention)
-    changed: asyncio.Event = field(default_factory=asyncio.Event)
-    """Wakes the courier."""
 
-    def enqueue(self, transaction: Transaction, notice: Notice) -> None:
-        """Add a row for each target that wants this kind."""
-        for target in records.targets(transaction):
-            if notice.kind not in target.wanted or (target.id,) in transaction.all(_TOLD, about=notice.about):
-                continue
-            lines = (notice.summary, *notice.details) if target.details else (notice.summary,)
-            ((ahead,),) = transaction.all(_COUNT, target=target.id)
-            Notification(
-                id=new_id("notif"),
-                target=target.id,
-                kind=notice.kind,
-                about=notice.about,
-                conversation=notice.conversation,
-                position=ahead,
-                title=notice.title,
-                text="\n".join(filter(None, map(_one_line, lines))),
-                path=notice.path,
-                command=notice.command,
-                created_at=transaction.now,
-                due_at=transaction.now + limits.GATHER_S,
-            ).insert(transaction)
-            if ahead >= limits.WAITING_PER_TARGET:
-                reason = f"Over {limits.WAITING_PER_TARGET} were waiting, and this was the oldest."
-                records.waiting_for(transaction, target.id)[0].finish(transaction, State.FAILED, reason)
-            records.prune(transaction, target.id)
-            transaction.on_commit.append(self.changed.set)
+
+def enqueue(transaction: Transaction, notice: Notice) -> None:
+    """Add a row for each target that wants this kind."""
+    for target in records.targets(transaction):
+        if notice.kind not in target.wanted or (target.id,) in transaction.all(_TOLD, about=notice.about):
+            continue
+        lines = (notice.summary, *notice.details) if target.details else (notice.summary,)
+        ((ahead,),) = transaction.all(_COUNT, target=target.id)
+        Notification(
+            id=new_id("notif"),
+            target=target.id,
+            kind=notice.kind,
+            about=notice.about,
+            conversation=notice.conversation,
+            position=ahead,
+            title=notice.title,
+            text="\n".join(filter(None, map(_one_line, lines))),
+            path=notice.path,
+            command=notice.command,
+            created_at=transaction.now,
+            due_at=transaction.now + limits.GATHER_S,
+        ).insert(transaction)
+        if ahead >= limits.WAITING_PER_TARGET:
+            reason = f"Over {limits.WAITING_PER_TARGET} were waiting, and this was the oldest."
+            records.waiting_for(transaction, target.id)[0].finish(transaction, State.FAILED, reason)
+        records.prune(transaction, target.id)
+        transaction.topics.add(TOPIC)
 
 
 def withdraw(transaction: Transaction, about: str) -> None:

@@ -8,6 +8,7 @@ from halfpi_mind.devices.records import Device
 from halfpi_mind.errors import OverLimit
 from halfpi_mind.faces.requests import Asker
 from halfpi_mind.packs import bundles, limits, placing, records, secrets
+from halfpi_mind.packs.history import keeping, news
 from halfpi_mind.packs.proposals import Proposal
 from halfpi_mind.packs.records import Pack
 from halfpi_mind.store.transaction import Transaction, new_id
@@ -55,6 +56,8 @@ def pause(tx: Transaction, pack: Pack, *, by: str | None, reason: str = "") -> N
     if not pack.paused:
         pack.update(tx, paused=True, pause_reason=reason)
         audit.record(tx, "pack.paused", by=by, pack=pack.id, name=pack.name, reason=reason or None)
+        if reason:
+            news.paused(tx, pack, reason)
 
 
 def remove(tx: Transaction, pack: Pack, *, by: str | None) -> None:
@@ -90,6 +93,7 @@ def _apply(tx: Transaction, pack: Pack, proposal: Proposal) -> None:
         pack.update(tx, armed_at=tx.now)
     bundles.put(tx, proposal.bundle)
     pack.update(tx, digest=proposal.bundle.digest, overrides=proposal.overrides.model_dump_json(exclude_defaults=True))
+    keeping.shorten(tx, pack)
 
 
 def _timing(manifest: Manifest) -> object:

@@ -32,6 +32,7 @@ from halfpi_mind.errors import Conflict, Invalid, NotFound
 from halfpi_mind.faces.requests import Asker
 from halfpi_mind.faces.router import Router
 from halfpi_mind.packs import bundles, lifecycle, records, views
+from halfpi_mind.packs.probing import Prober
 from halfpi_mind.packs.proposals import Proposal, propose
 from halfpi_mind.packs.records import Pack, find_pack
 from halfpi_mind.packs.shelf import Shelf
@@ -49,6 +50,7 @@ class PackCommands:
     surroundings: Surroundings
     config: MindConfig
     shelf: Shelf
+    prober: Prober
 
     def register(self, router: Router) -> None:
         router.add(ListPacks, self.packs, Role.OBSERVER)
@@ -63,9 +65,11 @@ class PackCommands:
 
     async def packs(self, command: ListPacks, asker: Asker) -> list[PackInfo]:
         presence = self.surroundings.presence
+        await self.prober.refresh()
         return await self.database.read(lambda r: [views.info(r, pack, presence) for pack in records.listed(r)])
 
     async def show(self, command: ShowPack, asker: Asker) -> PackDetail:
+        await self.prober.refresh(command.pack)
         return await self.database.read(lambda reader: self._detail(reader, find_pack(reader, command.pack)))
 
     async def review(self, command: ReviewPack, asker: Asker) -> PackReview:
@@ -141,6 +145,7 @@ class PackCommands:
     async def _change(self, asker: Asker, change: Callable[[Transaction], Pack]) -> PackDetail:
         with _refusing():
             id = await self.database.write(lambda tx: asker.once(tx, str, lambda: change(tx).id))
+        await self.prober.refresh(id)
         return await self.database.read(lambda reader: self._detail(reader, find_pack(reader, id)))
 
     def _detail(self, reader: Reader, pack: Pack) -> PackDetail:

@@ -120,6 +120,13 @@ class PackRun(_Configured):
     created_at: float
     started_at: float | None = None
     ended_at: float | None = None
+    erased: str = ""
+    """Which of `inputs`, `outputs` and `messages` are not kept, with spaces between them."""
+    expired: bool = False
+    """Past its retention. The row stays for its key, its times and its cost."""
+    expires_at: float | None = None
+    erase_at: float | None = None
+    """When to erase what has been added to its conversation since that was erased."""
 
     def status(self, reader: Reader) -> PackRunStatus:
         if not self.state.ended and Turn.referred_to(reader, self.turn).state is TurnStatus.NEEDS_APPROVAL:
@@ -129,13 +136,14 @@ class PackRun(_Configured):
     def info(self, reader: Reader) -> PackRunInfo:
         spent = ledger.totals(reader, "turn", self.turn)
         return PackRunInfo(
-            **self.model_dump(exclude={"pack", "created_at", "started_at", "ended_at"}),
+            **self.model_dump(exclude={"pack", "erased", "created_at", "started_at", "ended_at"}),
             pack=Pack.referred_to(reader, self.pack).name,
             status=self.status(reader),
             input=json.loads(self.inputs) if self.inputs else None,
             created_at=instant(self.created_at),
             started_at=instant(self.started_at) if self.started_at else None,
             ended_at=instant(self.ended_at) if self.ended_at else None,
+            erased=tuple(self.erased.split()),
             usage=spent.usage,
             cost_usd=spent.cost_usd,
         )

@@ -4,6 +4,7 @@ from sqlalchemy import bindparam
 
 from gateway_core.wire import PackTrigger
 from halfpi_mind.packs import limits
+from halfpi_mind.packs.history import news
 from halfpi_mind.packs.records import TOPIC, Pack, latest_run
 from halfpi_mind.store.rows import Stored
 from halfpi_mind.store.schema import pack_skips
@@ -28,6 +29,7 @@ class Skip(Stored):
 def record(transaction: Transaction, pack: Pack, trigger: PackTrigger, reason: str) -> Skip:
     transaction.topics.add(TOPIC)
     reason, earlier = reason[: limits.SKIP_REASON_CHARS], listed(transaction, pack.id)
+    news.skipped(transaction, pack, trigger, reason)
     if earlier and (earlier[0].trigger, earlier[0].reason) == (trigger, reason):
         last, run = earlier[0], latest_run(transaction, pack.id)
         if run is None or run.created_at < last.at:

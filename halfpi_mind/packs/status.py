@@ -7,7 +7,7 @@ from gateway_core.wire import PackProblem, PackRunStatus, PackStatus
 from halfpi_mind.devices import records as devices
 from halfpi_mind.devices.records import Device
 from halfpi_mind.hands.presence import Presence
-from halfpi_mind.packs import placing, posts
+from halfpi_mind.packs import needs, placing, posts
 from halfpi_mind.packs.records import Pack, latest_run, open_runs
 from halfpi_mind.projects import records as projects
 from halfpi_mind.store.transaction import Reader
@@ -50,7 +50,7 @@ def problems_of(reader: Reader, pack: Pack, presence: Presence) -> tuple[PackPro
 
 def setup_problems(reader: Reader, pack: Pack) -> list[PackProblem]:
     """What must be put right before it can run."""
-    found = list(_misplaced(reader, pack)) or list(posts.missing_grant(reader, pack))
+    found = [*(list(_misplaced(reader, pack)) or posts.missing_grant(reader, pack)), *needs.lacking(reader, pack)]
     return [PackProblem(status=PackStatus.SETUP_NEEDED, cause=cause, fix=fix) for cause, fix in found]
 
 

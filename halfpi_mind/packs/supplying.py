@@ -5,7 +5,7 @@ import base64
 from contextlib import suppress
 from itertools import islice
 
-from sqlalchemy import ColumnElement, Table, select, true
+from sqlalchemy import ColumnElement, Table, select
 
 from gateway_core import GatewayError, Link
 from gateway_core.wire import FetchBundle, FetchedBundle, HeldPacks, PackRunStatus, ReleasedPacks
@@ -67,5 +67,5 @@ def _over(reader: Reader, held: HeldPacks) -> ReleasedPacks:
     return ReleasedPacks(
         packs=lacking(held.packs, packs, packs.c.removed_at.is_(None)),
         running=lacking(held.running, pack_runs, _OPEN),
-        outputs=lacking(held.outputs, pack_runs, true()),
+        outputs=lacking(held.outputs, pack_runs, ~pack_runs.c.expired),
     )

@@ -60,8 +60,12 @@ from halfpi_mind.models.providers import open_model
 from halfpi_mind.notifications.commands import NotificationCommands
 from halfpi_mind.notifications.courier import Courier
 from halfpi_mind.notifications.outbox import Outbox
+from halfpi_mind.packs.history import sweeper
+from halfpi_mind.packs.history.commands import HistoryCommands
+from halfpi_mind.packs.history.files import Produced
 from halfpi_mind.packs.keys import PackKeyCommands
 from halfpi_mind.packs.managing import PackCommands
+from halfpi_mind.packs.probing import Prober
 from halfpi_mind.packs.shelf import Shelf
 from halfpi_mind.projects.commands import ProjectCommands
 from halfpi_mind.runs.commands import RunCommands
@@ -153,6 +157,9 @@ def _assemble(
     watching = Watching(database.pulse)
     surveyor = Surveyor(presence, config.default_mode)
     tasks.start(Scribe(database, actors, surveyor).run())
+    prober = Prober(database, presence)
+    for work in (prober.run(), sweeper.sweep(database, actors), sweeper.flush(database)):
+        tasks.start(work)
     tasks.start(outdating.watch(database, actors.resume))
 
     def on_revoked(device: str) -> None:
@@ -187,8 +194,9 @@ def _assemble(
     NotificationCommands(database, outbox, courier).register(router)
     SearchCommands(library, keys.redact).register(router)
     MemoryFileCommands(database, surveyor).register(router)
-    PackCommands(database, actors, surroundings, config, shelf).register(router)
     PackKeyCommands(database).register(router)
+    PackCommands(database, actors, surroundings, config, shelf, prober).register(router)
+    HistoryCommands(database, Produced(database, presence), surroundings.handover).register(router)
     AuditCommands(database).register(router)
     TimelineCommands(database).register(router)
     watching.register(router)

@@ -9,7 +9,7 @@ from gateway_core.wire import TimelineKind
 from halfpi_core.tools import MEMORY_TOOL
 from halfpi_mind.runs import wording
 from halfpi_mind.runs.states import State
-from halfpi_mind.store.schema import approvals, changes, contents, devices, projects, runs, turns
+from halfpi_mind.store.schema import approvals, changes, contents, devices, pack_runs, packs, projects, runs, turns
 from halfpi_mind.store.transaction import Reader
 from halfpi_mind.timeline import files, limits, words
 from halfpi_mind.timeline.remembered import Sight
@@ -23,9 +23,12 @@ _TURNS = (
     select(
         *(_t.id.label("turn"), _t.conversation, _t.agent, _t.undoes, _t.meeting, _t.action),
         *(_t.state.label("status"), devices.c.name.label("asker"), projects.c.name.label("project"), _request.c.shown),
+        *(_t.pack_run, packs.c.name.label("pack"), pack_runs.c.trigger, pack_runs.c.started_by),
     )
     .join_from(turns, devices, devices.c.id == _t.asked_by)
     .outerjoin(projects, projects.c.id == _t.project)
+    .outerjoin(pack_runs, pack_runs.c.id == _t.pack_run)
+    .outerjoin(packs, packs.c.id == pack_runs.c.pack)
     .outerjoin(_request, _request.c.id == _t.request)
 )
 _RUNS = (
@@ -84,7 +87,9 @@ def _verifications(reader: Reader, ids: Sequence[str], _: Sight) -> Iterator[Fie
 def _of_turn(row: Row[Any]) -> Fields:
     fields = {name: getattr(row, name) for name in ("turn", "conversation", "project", "agent", "undoes", "meeting")}
     hidden = None if row.shown else "erased"
-    return fields | {"by": row.asker, "item": row.action, "request": words.said(row.shown), "hidden": hidden}
+    fields |= {"pack": row.pack, "pack_run": row.pack_run, "trigger": row.trigger}
+    by = row.started_by if row.pack else row.asker
+    return fields | {"by": by, "item": row.action, "request": words.said(row.shown), "hidden": hidden}
 
 
 def _of_run(row: Row[Any]) -> Fields:

@@ -3,7 +3,7 @@
 import typer
 
 from halfpi_face._cli.options import Json, stands_alone
-from halfpi_face._cli.packs import catalogues, keys, listing, managing
+from halfpi_face._cli.packs import catalogues, history, keys, listing, managing
 
 commands = typer.Typer()
 pack = typer.Typer()
@@ -20,5 +20,6 @@ pack.add_typer(listing.commands)
 pack.add_typer(managing.commands)
 pack.add_typer(catalogues.commands)
 pack.add_typer(keys.commands)
+pack.add_typer(history.commands)
 
 commands.add_typer(pack, name="pack")

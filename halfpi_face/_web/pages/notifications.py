@@ -8,7 +8,12 @@ from halfpi_face._web.pages.page import page
 from halfpi_face._web.pages.rendering import Context
 
 router = APIRouter()
-_KINDS = {"approval": "An approval is waiting", "ended": "Work has ended", "budget": "A budget ran out"}
+_KINDS = {
+    "approval": "An approval is waiting",
+    "ended": "Work has ended",
+    "budget": "A budget ran out",
+    "pack": "A pack has news",
+}
 
 
 @router.get("/notifications")

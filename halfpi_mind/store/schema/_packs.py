@@ -42,6 +42,12 @@ pack_runs = Table(
     column("created_at", Double),
     column("started_at", Double, null=True),
     column("ended_at", Double, null=True),
+    column("erased"),
+    column("expired", Boolean),
+    column("expires_at", Double, null=True),
+    column("erase_at", Double, null=True),
+    *(sparse(f"pack_runs_by_{name}", name, having=name) for name in ("expires_at", "erase_at")),
+    Index("pack_runs_by_conversation", "conversation"),
     Index("pack_runs_by_age", "pack", "created_at"),
     Index("pack_runs_by_state", "state", "pack"),
     sparse("pack_runs_by_origin", "origin", having="origin"),
@@ -62,3 +68,4 @@ pack_skips = Table(
 pack_secrets = Table(
     "pack_secrets", metadata, key("pack", to="packs.id"), key("hand", to="devices.id"), key("name"), column("sealed")
 )
+hand_findings = Table("hand_findings", metadata, key(to="devices.id"), column("found"))

@@ -8,7 +8,7 @@ import pytest
 from gateway_core.wire import NotificationKind
 from halfpi_mind.notifications import errands, limits, records
 from halfpi_mind.notifications.courier import Courier
-from halfpi_mind.notifications.outbox import Notice, Outbox
+from halfpi_mind.notifications.outbox import Notice, Outbox, enqueue
 from halfpi_mind.notifications.records import Target
 from halfpi_mind.store.database import open_database
 from halfpi_mind.tasks import Tasks
@@ -75,10 +75,10 @@ async def stage(tmp_path, monkeypatch):
             yield database, Outbox(), inbox
 
 
-async def storm(database, outbox, numbers):
+async def storm(database, numbers):
     for number in numbers:
         notice = Notice(NotificationKind.ENDED, str(number), None, f"No. {number}", "It ended.", (), "/", "halfpi")
-        await database.write(lambda transaction, notice=notice: outbox.enqueue(transaction, notice))
+        await database.write(lambda transaction, notice=notice: enqueue(transaction, notice))
 
 
 async def test_a_storm_is_held_to_the_rate_and_then_sent_as_one_message(stage, monkeypatch):
@@ -87,9 +87,9 @@ async def test_a_storm_is_held_to_the_rate_and_then_sent_as_one_message(stage, m
     courier = Courier(database, outbox)
     async with Tasks() as tasks:
         tasks.start(courier.run())
-        await storm(database, outbox, [0])
+        await storm(database, [0])
         await asyncio.to_thread(inbox.message)
-        await storm(database, outbox, range(1, 41))
+        await storm(database, range(1, 41))
         while len(await database.read(records.waiting)) > 40:
             await asyncio.sleep(0.02)
         assert courier.throttled_s("t") > 0
@@ -101,8 +101,8 @@ async def test_a_storm_is_held_to_the_rate_and_then_sent_as_one_message(stage, m
 
 
 async def test_past_its_bound_the_outbox_gives_up_the_oldest(stage, monkeypatch):
-    database, outbox, _ = stage
+    database, *_ = stage
     monkeypatch.setattr(limits, "WAITING_PER_TARGET", 3)
-    await storm(database, outbox, range(limits.FINISHED_PER_TARGET + 10))
+    await storm(database, range(limits.FINISHED_PER_TARGET + 10))
     rows = await database.read(lambda reader: records.of_target(reader, "t"))
     assert [row.state for row in rows] == ["waiting"] * 3 + ["failed"] * limits.FINISHED_PER_TARGET

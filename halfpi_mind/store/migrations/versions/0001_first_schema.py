@@ -781,6 +781,10 @@ def upgrade() -> None:
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("started_at", sa.Double(), nullable=True),
         sa.Column("ended_at", sa.Double(), nullable=True),
+        sa.Column("erased", sa.Text(), nullable=False),
+        sa.Column("expired", sa.Boolean(), nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=True),
+        sa.Column("erase_at", sa.Double(), nullable=True),
         sa.ForeignKeyConstraint(["conversation"], ["conversations.id"], name="fk_pack_runs_conversation"),
         sa.ForeignKeyConstraint(["pack"], ["packs.id"], name="fk_pack_runs_pack"),
         sa.PrimaryKeyConstraint("id", name="pk_pack_runs"),
@@ -865,6 +869,16 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["hand"], ["devices.id"], name="fk_pack_secrets_hand"),
         sa.ForeignKeyConstraint(["pack"], ["packs.id"], name="fk_pack_secrets_pack"),
         sa.PrimaryKeyConstraint("pack", "hand", "name", name="pk_pack_secrets"),
+    )
+    op.create_index("pack_runs_by_conversation", "pack_runs", ["conversation"], unique=False)
+    _sparse("pack_runs_by_expires_at", "pack_runs", ["expires_at"], "expires_at")
+    _sparse("pack_runs_by_erase_at", "pack_runs", ["erase_at"], "erase_at")
+    op.create_table(
+        "hand_findings",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("found", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["id"], ["devices.id"], name="fk_hand_findings_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_hand_findings"),
     )
     op.create_table(
         "pack_skips",
