@@ -90,17 +90,20 @@ class PackKeyMethods(Connection):
             for hand, scope in grant.places
         ]
         await send(self._caller, wire.GrantPack, None, pack=grant.name, grants=proofs)
-        await asyncio.to_thread(self._vouchers.write, grant.name, Voucher.of(grant.digest, grant.overrides))
+        if not grant.vouched:
+            before = await asyncio.to_thread(self._vouchers.read, grant.name)
+            voucher = Voucher.of(grant.digest, grant.overrides, before.source if before else "")
+            await asyncio.to_thread(self._vouchers.write, grant.name, voucher)
 
-    async def _sign_for(self, pack: str, digest: str | None, patch: JsonObject, *, new: bool) -> bool:
+    async def _sign_for(self, pack: str, files: Voucher | None, patch: JsonObject, *, new: bool) -> bool:
         """After a person has changed a pack: sign, if nothing in it rests on Mind's word. True if it did.
 
-        `digest` is that of files which they supplied, and `patch` holds the overrides that they gave.
+        `files` are those that they supplied, and `patch` holds the overrides that they gave.
         """
         before = None if new else await asyncio.to_thread(self._vouchers.read, pack)
-        if not (digest := digest or (before.digest if before else None)):
+        if not (files := files or before):
             return False
-        voucher = Voucher.of(digest, (before.overrides if before else {}) | patch)
+        voucher = Voucher.of(files.digest, (before.overrides if before else {}) | patch, files.source)
         await asyncio.to_thread(self._vouchers.write, pack, voucher)
         try:
             grant = await self.review_pack_grant(pack)

@@ -4,7 +4,7 @@ import asyncio
 import base64
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,7 @@ from pydantic import JsonValue
 from gateway_core import wire
 from gateway_core.wire import JsonObject, PackDetail, PackReview
 from halfpi_face._client.pack_keys import PackKeyMethods
+from halfpi_face._client.pack_vouchers import Voucher
 from halfpi_face._client.sending import send
 from halfpi_face._errors import InvalidArgument
 
@@ -29,6 +30,8 @@ class PackChange:
     bundle: "Bundle | None" = None
     """None if Mind has the content."""
     source: str | None = None
+    first_hand: bool = False
+    """The person said where the bundle is, and it did not come through Mind."""
 
 
 class PackManagingMethods(PackKeyMethods):
@@ -50,13 +53,14 @@ class PackManagingMethods(PackKeyMethods):
         """
         bundle, origin, patch = None, None, dict(overrides or {})
         warnings: tuple[str, ...] = ()
+        first_hand = source is not None
         if isinstance(source, str | os.PathLike):
             from halfpi_core.packs import PackError
             from halfpi_face._packs.fetching import fetch_pack
             from halfpi_face._packs.listed import fetch_listed, is_listed
 
             if isinstance(source, str) and is_listed(source):
-                fetched = await fetch_listed(self._caller, source)
+                fetched, first_hand = await fetch_listed(self._caller, source), False
             else:
                 try:
                     fetched = await asyncio.to_thread(fetch_pack, source)
@@ -68,7 +72,7 @@ class PackManagingMethods(PackKeyMethods):
         content = {"bundle": _encoded(bundle)} if bundle else {"digest": digest}
         review = await send(self._caller, wire.ReviewPack, None, pack=pack, overrides=patch, **content)
         warnings = tuple(dict.fromkeys((*warnings, *(bundle.warnings if bundle else ()), *review.warnings)))
-        return PackChange(review.model_copy(update={"warnings": warnings}), patch, bundle, origin)
+        return PackChange(review.model_copy(update={"warnings": warnings}), patch, bundle, origin, first_hand)
 
     async def review_pack_update(self, pack: str, *, overrides: Mapping[str, JsonValue] | None = None) -> PackChange:
         """As `review_pack`, with what is now where the pack came from."""
@@ -82,7 +86,9 @@ class PackManagingMethods(PackKeyMethods):
         if not found.source or not (elsewhere or await asyncio.to_thread(_exists, found.source)):
             cause = f"came from {found.source}, which is not on this device" if found.source else "has no source"
             raise InvalidArgument(f"{found.name} {cause}.", f"Run `halfpi pack update {found.name} PATH|GIT_URL`.")
-        return await self.review_pack(pack, source=found.source, overrides=overrides)
+        change = await self.review_pack(pack, source=found.source, overrides=overrides)
+        known = await asyncio.to_thread(self._vouchers.read, found.name)
+        return change if known and known.source == found.source else replace(change, first_hand=False)
 
     async def install_pack(
         self, change: PackChange, *, timezone: str | None = None, request_id: str | None = None
@@ -121,12 +127,10 @@ class PackManagingMethods(PackKeyMethods):
         await send(self._caller, wire.RemovePack, request_id, pack=pack, cancel=cancel)
 
     async def _signed(self, change: PackChange, made: PackDetail) -> PackDetail:
-        name = change.bundle.manifest.name if change.bundle else change.review.name
-        digest, new = (
-            change.bundle.digest if change.bundle else None,
-            bool(change.bundle and not change.review.installed),
-        )
-        signed = await self._sign_for(name, digest, change.overrides, new=new)
+        bundle = change.bundle if change.first_hand else None
+        name = bundle.manifest.name if bundle else change.review.name
+        files = Voucher(bundle.digest, {}, change.source or "") if bundle else None
+        signed = await self._sign_for(name, files, change.overrides, new=bool(bundle and not change.review.installed))
         return await send(self._caller, wire.ShowPack, pack=name) if signed else made
 
 

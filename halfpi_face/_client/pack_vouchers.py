@@ -6,7 +6,7 @@ A later change gets the rest from Mind, and must not sign for files or a mode th
 import hashlib
 import json
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -20,10 +20,12 @@ _SIGNED = ("mode", "device", "workspace", "project")
 class Voucher:
     digest: str
     overrides: JsonObject
+    source: str = field(default="", compare=False)
+    """Where the person said that the files are."""
 
     @classmethod
-    def of(cls, digest: str, overrides: JsonObject) -> Self:
-        return cls(digest, {name: overrides[name] for name in _SIGNED if overrides.get(name) is not None})
+    def of(cls, digest: str, overrides: JsonObject, source: str = "") -> Self:
+        return cls(digest, {name: overrides[name] for name in _SIGNED if overrides.get(name) is not None}, source)
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,8 @@ class PackVouchers:
         if self.folder:
             with suppress(OSError, ValueError):
                 match json.loads((self.folder / _file(pack)).read_bytes()):
-                    case {"version": 1, "digest": str(digest), "overrides": dict(overrides)}:
-                        return Voucher(digest, overrides)
+                    case {"version": 1, "digest": str(digest), "overrides": dict(overrides), "source": str(source)}:
+                        return Voucher(digest, overrides, source)
         return None
 
     def write(self, pack: str, voucher: Voucher) -> None:
