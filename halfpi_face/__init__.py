@@ -61,6 +61,7 @@ from gateway_core.wire import (
     PackReview,
     PackRunInfo,
     PackRunStatus,
+    PackSecretInfo,
     PackSkip,
     PackStats,
     PackStatus,
@@ -108,6 +109,7 @@ from halfpi_face._client.face import Face
 from halfpi_face._client.following import Feed, Turn
 from halfpi_face._client.images import load_image
 from halfpi_face._client.pack_history import Download
+from halfpi_face._client.pack_keys import PackGrant
 from halfpi_face._client.pack_managing import PackChange
 from halfpi_face._client.projects import SavedProject
 from halfpi_face._client.signing import Approval
@@ -184,11 +186,13 @@ __all__ = [
     "PackDetail",
     "PackFile",
     "PackFiles",
+    "PackGrant",
     "PackInfo",
     "PackProblem",
     "PackReview",
     "PackRunInfo",
     "PackRunStatus",
+    "PackSecretInfo",
     "PackSkip",
     "PackStats",
     "PackStatus",
