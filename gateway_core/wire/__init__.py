@@ -192,6 +192,7 @@ from gateway_core.wire._pack_keys import (
 )
 from gateway_core.wire._pack_tools import FetchBundle, FetchedBundle, HeldPacks, ReleasedPacks
 from gateway_core.wire._packs import (
+    ClearPackState,
     ConfigurePack,
     EnablePack,
     InstallPack,
@@ -211,6 +212,7 @@ from gateway_core.wire._packs import (
     RunPack,
     ShowPack,
     ShowPackRun,
+    ShowPackState,
     UpdatePack,
 )
 from gateway_core.wire._records import (
@@ -324,6 +326,7 @@ __all__ = [
     "ChangeItem",
     "ChangedFile",
     "Chunk",
+    "ClearPackState",
     "Command",
     "Compact",
     "ConfigurePack",
@@ -526,6 +529,7 @@ __all__ = [
     "ShowPack",
     "ShowPackKeys",
     "ShowPackRun",
+    "ShowPackState",
     "ShowPackStats",
     "ShowRun",
     "ShowSearchStatus",

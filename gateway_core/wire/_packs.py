@@ -225,6 +225,22 @@ class RunPack(Command[PackRunInfo]):
     inputs: JsonObject = Field(default_factory=dict)
 
 
+class ShowPackState(Command[dict[str, str]]):
+    """The keys and values that its completed runs have kept."""
+
+    op = "pack_state"
+    pack: _Name
+
+
+class ClearPackState(Command[int]):
+    """Answered with the number of keys removed."""
+
+    op = "clear_pack_state"
+    changes = True
+    pack: _Name
+    key: _Name | None = None
+
+
 class ListPackRuns(Command[list[PackRunInfo]]):
     """The newest first."""
 

@@ -7,6 +7,7 @@ from pydantic import JsonValue
 from gateway_core import wire
 from gateway_core.wire import PackDetail, PackInfo, PackRunInfo
 from halfpi_face._client.connection import Connection
+from halfpi_face._client.following import Turn
 from halfpi_face._client.sending import send
 
 
@@ -31,6 +32,18 @@ class PackMethods(Connection):
         return await send(
             self._caller, wire.OpenPackWebhook, request_id, pack=pack, rotate=rotate, same_bodies=same_bodies
         )
+
+    def turn_of(self, run: PackRunInfo) -> Turn:
+        """A pack run's turn, to follow, wait for or cancel."""
+        return Turn(self._caller, wire.Accepted(turn=run.turn, conversation=run.conversation, after=0))
+
+    async def pack_state(self, pack: str) -> dict[str, str]:
+        """What its completed runs have kept with `set_state`."""
+        return await send(self._caller, wire.ShowPackState, pack=pack)
+
+    async def clear_pack_state(self, pack: str, key: str | None = None, *, request_id: str | None = None) -> int:
+        """Remove one key or all, and say how many there were."""
+        return await send(self._caller, wire.ClearPackState, request_id, pack=pack, key=key)
 
     async def pack_runs(self, pack: str, *, before: str | None = None, limit: int = 50) -> list[PackRunInfo]:
         """The newest first. `before` is the last of the previous page."""

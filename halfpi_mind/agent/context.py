@@ -5,6 +5,7 @@ import re
 import time
 from contextlib import suppress
 
+from halfpi_core.tools import DELEGATE_TOOL
 from halfpi_mind import limits
 from halfpi_mind.conversations import history
 from halfpi_mind.conversations.desk import Desk
@@ -15,6 +16,7 @@ from halfpi_mind.devices.records import Device
 from halfpi_mind.errors import NotFound
 from halfpi_mind.hands import served, worktrees
 from halfpi_mind.hands.place import Place
+from halfpi_mind.packs.running.work import Work
 from halfpi_mind.projects import records as projects
 from halfpi_mind.projects.records import Project
 from halfpi_mind.store.contents import Shown
@@ -26,14 +28,8 @@ INSTRUCTED = re.compile(r"Project (\w[\w .-]{0,63}) is on .*?The user's instruct
 
 def note_context(desk: Desk, turn: Turn) -> None:
     """Append the date, the mode and the Hands, if they differ from what the model was last told."""
-    hands = devices.hands(desk.tx, limits.HANDS_IN_CONTEXT + 1)
     lines = [f"Today is {time.strftime('%A %Y-%m-%d', time.localtime(desk.now))}. Mode: {turn.mode}."]
-    lines += [describe(hand) for hand in hands[: limits.HANDS_IN_CONTEXT]] or ["No Hand has joined yet."]
-    if len(hands) > limits.HANDS_IN_CONTEXT:
-        lines.append("list_hands shows the others.")
-    with suppress(NotFound):
-        hand, workspace = Place(turn.hand, turn.workspace).resolve(desk.tx)
-        lines.append(f"Current Hand: {hand.name}" + (f", workspace {workspace}." if workspace else "."))
+    lines += _for_a_pack(desk, turn) if turn.pack_run else _about_hands(desk, turn)
     if project := projects.active(desk.tx, turn.project):
         lines += _about(desk, project)
     text = " ".join(lines)
@@ -43,8 +39,29 @@ def note_context(desk: Desk, turn: Turn) -> None:
         history.append(desk, turn.id, history.Kind.CONTEXT, desk.put(Shown(text=text)))
 
 
+def _about_hands(desk: Desk, turn: Turn) -> list[str]:
+    hands = devices.hands(desk.tx, limits.HANDS_IN_CONTEXT + 1)
+    lines = [describe(hand) for hand in hands[: limits.HANDS_IN_CONTEXT]] or ["No Hand has joined yet."]
+    if len(hands) > limits.HANDS_IN_CONTEXT:
+        lines.append("list_hands shows the others.")
+    with suppress(NotFound):
+        hand, workspace = Place(turn.hand, turn.workspace).resolve(desk.tx)
+        lines.append(f"Current Hand: {hand.name}" + (f", workspace {workspace}." if workspace else "."))
+    return lines
+
+
+def _for_a_pack(desk: Desk, turn: Turn) -> list[str]:
+    """It hears of no other Hand."""
+    if turn.hand is None or turn.workspace is None or (offer := desk.device(turn.hand).offer) is None:
+        return []
+    agents = delegations.mention(offer) if Work.of(desk, turn).manifest.permits(DELEGATE_TOOL) else ""
+    return [f"You work on {desk.name_of(turn.hand)} ({offer.os}), in the workspace {turn.workspace}.{agents}"]
+
+
 def briefing_for(desk: Desk, turn: Turn) -> Briefing | None:
-    """None while the turn has no Hand."""
+    """None while the turn has no Hand, or may read no file."""
+    if turn.pack_run and not Work.of(desk, turn).manifest.permits("read_file"):
+        return None
     try:
         hand, workspace = Place(turn.hand, turn.workspace).resolve(desk.tx)
     except NotFound:

@@ -11,6 +11,7 @@ from gateway_core.wire import Access, Outcome, Role, RunStatus
 from halfpi_core import Arguments, Tool, ToolFailed, ToolRuntime
 from halfpi_core.tools import PACK_PROGRAMS
 from halfpi_mind import limits
+from halfpi_mind.config import MindConfig
 from halfpi_mind.conversations.actors import Actors
 from halfpi_mind.conversations.desk import Desk
 from halfpi_mind.conversations.feed import Feeds
@@ -44,6 +45,7 @@ class Reach:
     web: Web
     library: Library
     memory: MemoryTools
+    config: MindConfig
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from gateway_core.wire import JsonObject
 from halfpi_core import Arguments, plain_schema
 from halfpi_core.tools import DELEGATE_TOOL
 from halfpi_mind.agent.own_tools import own_runtime
+from halfpi_mind.conversations.jobs import Outfit
 from halfpi_mind.delegations import starting as delegations
 from halfpi_mind.models.interface import ToolSpec
 from halfpi_mind.models.tokens import estimate_tokens
@@ -53,3 +54,8 @@ def tool_specs() -> tuple[ToolSpec, ...]:
 @cache
 def fixed_tokens() -> int:
     return estimate_tokens(SYSTEM + json.dumps([asdict(spec) for spec in tool_specs()]))
+
+
+@cache
+def usual_outfit() -> Outfit:
+    return Outfit(SYSTEM, tool_specs(), fixed_tokens())

@@ -12,7 +12,7 @@ from halfpi_mind.agent.compaction import Compactor
 from halfpi_mind.agent.given import note_given
 from halfpi_mind.agent.histories import Histories
 from halfpi_mind.agent.items import Item
-from halfpi_mind.agent.prompt import SYSTEM, fixed_tokens, tool_specs
+from halfpi_mind.agent.prompt import usual_outfit
 from halfpi_mind.agent.recollection import Recollected, Recollector
 from halfpi_mind.agent.stream import LiveReply
 from halfpi_mind.agent.view import size
@@ -25,7 +25,7 @@ from halfpi_mind.meetings.extraction import Extractor
 from halfpi_mind.models.interface import ContextOverflow, Model, ModelError, Prompt
 from halfpi_mind.models.keys import Keys
 from halfpi_mind.notifications import causes
-from halfpi_mind.spending.ledger import OverBudget
+from halfpi_mind.spending.ledger import OverBudget, OverCap
 from halfpi_mind.spending.meter import Meter
 from halfpi_mind.store.contents import Shown
 from halfpi_mind.turns import lifecycle
@@ -67,7 +67,7 @@ class Thinker:
         if name not in self.models:
             raise ModelError(f"This conversation's model, {name}, is no longer in mind.toml. Choose one with --model.")
         if job.briefing:
-            await briefing.refresh(self.actors, job, job.briefing, self._room_in(name) // 4)
+            await briefing.refresh(self.actors, job, job.briefing, self._room_in(name, job) // 4)
         try:
             return await self._step(name, job)
         except ModelError as first:
@@ -84,7 +84,7 @@ class Thinker:
     async def _step(self, name: str, job: Think) -> Change:
         if job.meeting:
             return await self.extractor.step(self.models[name], job, job.meeting)
-        room, whole = self._room_in(name), self.models[name].prompt_tokens  # a summarising request has no tools
+        room, whole = self._room_in(name, job), self.models[name].prompt_tokens  # a summarising request has no tools
         if job.focus is not None:
             return partial(_end_compaction, job=job, done=await self._compact(name, job, whole, None))
         seen = await self.recollector.recollect(await self.histories.of(job.conversation), job.turn, room)
@@ -107,10 +107,11 @@ class Thinker:
             return await self._reply(self.models[name], job, seen, shown)
 
     async def _reply(self, model: Model, job: Think, seen: Recollected, shown: list[Item]) -> Change:
-        prompt = Prompt(SYSTEM, tool_specs(), [item.entry for item in shown])
+        outfit, entries = job.outfit or usual_outfit(), [item.entry for item in shown]
+        prompt = Prompt(outfit.system, outfit.tools, entries, outfit.reply_tokens, outfit.temperature)
         live = LiveReply(self.feeds.of(job.conversation), job.turn, self.keys)
         note = partial(note_given, turn=job.turn, recollected=seen, shown=shown)
-        reply, bill = await self.meter.ask(model, job, prompt, size([shown]) + fixed_tokens(), live.hear, note)
+        reply, bill = await self.meter.ask(model, job, prompt, size([shown]) + outfit.tokens, live.hear, note)
 
         def record(desk: Desk) -> None:
             bill.settle(desk)
@@ -136,8 +137,8 @@ class Thinker:
         await Compactor(self.actors, self.meter).compact(self.models[name], job, items, upto, room)
         return True
 
-    def _room_in(self, name: str) -> int:
-        return self.models[name].prompt_tokens - fixed_tokens()
+    def _room_in(self, name: str, job: Think) -> int:
+        return self.models[name].prompt_tokens - (job.outfit or usual_outfit()).tokens
 
 
 def _count_attempt(desk: Desk, job: Think) -> None:
@@ -147,7 +148,7 @@ def _count_attempt(desk: Desk, job: Think) -> None:
 
 def _fail(desk: Desk, job: Think, error: Exception) -> None:
     if turn := job.turn_if_waiting(desk):
-        if isinstance(error, OverBudget):
+        if isinstance(error, OverBudget) and not isinstance(error, OverCap):
             causes.budget_ran_out(desk, error)
         lifecycle.fail(desk, turn, str(error))
 

@@ -44,13 +44,13 @@ def size(groups: Iterable[Sequence[Item]]) -> int:
     return sum(item.tokens for group in groups for item in group)
 
 
-def cut(item: Item, tokens: int) -> Item:
+def cut(item: Item, tokens: int, mark: str = _CUT) -> Item:
     """Within about that size, keeping both ends."""
     text, shortened = item.entry.text, item
     keep = len(text) // 2
     while shortened.tokens > tokens and keep:
         keep = min(keep - 1, keep * max(tokens, 0) * 19 // (shortened.tokens * 20))
-        shortened = _shorter(item, text[:keep] + _CUT + text[len(text) - keep :])
+        shortened = _shorter(item, text[:keep] + mark + text[len(text) - keep :])
     return shortened
 
 
@@ -100,14 +100,14 @@ def _fit(groups: list[Group], budget: int) -> list[Group]:
 def _within(group: Group, room: int) -> Group:
     """Cut a reply's results. If that is not enough, tell of it in a note: a provider takes no call that is cut."""
     reply, *results = group
-    shared = [reply, *_share(results, int((room - reply.tokens) * _LATEST_RESULTS_SHARE))]
+    shared = [reply, *share(results, int((room - reply.tokens) * _LATEST_RESULTS_SHARE))]
     if size([shared]) <= room or not isinstance(reply.entry, Reply):
         return shared
     lines = [_text(reply.entry.text)]
     for call, result in zip(reply.entry.calls, results, strict=True):
         lines += [_text(f"You called {call.name} {call.arguments}"), _text(f"Its result, as data: {result.entry.text}")]
     room = int(room * _LATEST_RESULTS_SHARE)
-    told = "\n".join(line.entry.text for line in _share(lines, room))
+    told = "\n".join(line.entry.text for line in share(lines, room))
     return [cut(Item.of(Kind.NOTE, note(f"Your last reply, shortened to fit the context window:\n{told}\n")), room)]
 
 
@@ -115,11 +115,11 @@ def _text(text: str) -> Item:
     return Item.of(Kind.NOTE, UserMessage(text=text))
 
 
-def _share(results: list[Item], room: int) -> list[Item]:
+def share(results: list[Item], room: int, mark: str = _CUT) -> list[Item]:
     """Small results stay whole, and the large ones split what room is left."""
     shares = list(results)
     for done, index in enumerate(sorted(range(len(shares)), key=lambda index: shares[index].tokens)):
-        shares[index] = cut(shares[index], room // (len(shares) - done))
+        shares[index] = cut(shares[index], room // (len(shares) - done), mark)
         room -= shares[index].tokens
     return shares
 

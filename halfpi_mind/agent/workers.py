@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from gateway_core import LinkClosed
 from gateway_core.wire import Outcome, Report, RunStatus
 from halfpi_core import Decision, FrozenCall, Verdict, crash_point
-from halfpi_mind.agent.own_tools import Context, Reach, own_runtime
+from halfpi_mind.agent.own_tools import Context, Reach
 from halfpi_mind.agent.thinker import Thinker
 from halfpi_mind.conversations.actors import Actors
 from halfpi_mind.conversations.desk import Desk
 from halfpi_mind.conversations.jobs import Follow, Job, Send, Think, UseOwnTool
 from halfpi_mind.delegations.following import Follower
+from halfpi_mind.packs.running.tools import pack_runtime
 from halfpi_mind.runs import reports
 
 
@@ -41,9 +42,9 @@ class Workers:
             return Decision(Verdict.RUN)
 
         actors = self.reach.actors
-        admission = own_runtime.admit(job.tool, job.args, as_decided)
+        admission = pack_runtime.admit(job.tool, job.args, as_decided)
         context = Context(self.reach, job.conversation, job.turn, job.run)
-        report = Report(run=job.run, outcome=await own_runtime.execute(admission, _Ledger(actors, job), context))
+        report = Report(run=job.run, outcome=await pack_runtime.execute(admission, _Ledger(actors, job), context))
         await actors.insist(job.conversation, lambda desk: reports.ended(desk, report), "own_report")
 
 

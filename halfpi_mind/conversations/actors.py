@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Container
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,7 +13,6 @@ from halfpi_mind import limits
 from halfpi_mind.conversations.desk import Desk, Surroundings
 from halfpi_mind.conversations.feed import Feed, Feeds
 from halfpi_mind.conversations.jobs import Agenda, Job
-from halfpi_mind.conversations.step import advance
 from halfpi_mind.store.database import Database
 from halfpi_mind.store.transaction import Transaction
 from halfpi_mind.store.writer import StoreUnavailable
@@ -22,6 +21,7 @@ from halfpi_mind.turns import lifecycle as turns
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
+Step = Callable[[Desk, Container[Job]], Agenda]
 Worker = Callable[[Job], Awaitable[None]]
 """Does a job. It is cancelled when the job leaves the agenda."""
 
@@ -52,12 +52,12 @@ class Actors:
     """Loads an actor when it is sent something, and drops it when its conversation has nothing unfinished."""
 
     def __init__(
-        self, database: Database, surroundings: Surroundings, feeds: Feeds, tasks: Tasks, work: Worker
+        self, database: Database, surroundings: Surroundings, feeds: Feeds, tasks: Tasks, step: Step, work: Worker
     ) -> None:
         self._database, self._surroundings, self._feeds, self._tasks = database, surroundings, feeds, tasks
         self._actors: dict[str, _Actor] = {}
         self._holders: dict[str, _Actor] = {}
-        self._work = work
+        self._step, self._work = step, work
 
     async def change(self, conversation: str, change: Callable[[Desk], T], name: str) -> T:
         """Commit a change together with the steps that follow from it. `name` names its crash points.
@@ -134,7 +134,7 @@ class Actors:
         def transact(transaction: Transaction) -> tuple[T | None, Agenda, int]:
             desk = Desk(transaction, actor.id, self._surroundings)
             result = change(desk) if change else None
-            agenda = advance(desk, under_way)
+            agenda = self._step(desk, under_way)
             desk.close()
             crash_point(f"mind.before.{name}")
             return result, agenda, desk.conversation.seq

@@ -44,6 +44,8 @@ class Desk:
         self.conversation = stored or Conversation(id=id, created_at=self.now, updated_at=self.now)
         self.turns: list[Turn] = open_turns(transaction, id) if stored else []
         self.runs: list[Run] = open_runs(transaction, id) if stored else []
+        self.opened: dict[str, object] = {}
+        """Further rows that a feature has read for this transaction, by the id of their turn."""
         self._as_read = self.conversation.model_copy()
         self._devices: dict[str, Device] = {}
         self._events: list[dict[str, object]] = []

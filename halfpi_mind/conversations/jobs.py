@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from gateway_core.wire import Access, AgentAnswer, Dispatch, Halt, JsonObject, TurnStatus
 from halfpi_mind.conversations.desk import Desk
 from halfpi_mind.hands.presence import HandLink
+from halfpi_mind.models.interface import ToolSpec
 from halfpi_mind.turns.records import Turn
 
 
@@ -21,6 +22,19 @@ class Briefing:
 
 
 @dataclass(frozen=True)
+class Outfit:
+    """The fixed part of a turn's requests, and their limits."""
+
+    system: str
+    tools: tuple[ToolSpec, ...]
+    tokens: int
+    """The size of those two."""
+    turn_tokens: int | None = None
+    reply_tokens: int | None = None
+    temperature: float | None = None
+
+
+@dataclass(frozen=True)
 class Think:
     """Ask the model for a turn's next reply."""
 
@@ -30,6 +44,8 @@ class Think:
     crashes: int = field(default=0, compare=False)
     model: str | None = field(default=None, compare=False)
     briefing: Briefing | None = field(default=None, compare=False)
+    outfit: Outfit | None = field(default=None, compare=False)
+    """Set for a pack's turn."""
     focus: str | None = field(default=None, compare=False)
     """Set for a turn that only compacts."""
     meeting: str | None = field(default=None, compare=False)

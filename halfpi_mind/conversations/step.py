@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 from dataclasses import replace
+from functools import partial
 
 from gateway_core.wire import TurnStatus
 from halfpi_mind import limits
@@ -15,9 +16,11 @@ from halfpi_mind.delegations import planning as delegations
 from halfpi_mind.delegations import turns as agent_turns
 from halfpi_mind.meetings import acting
 from halfpi_mind.packs.history import keeping
+from halfpi_mind.packs.running import concluding
+from halfpi_mind.packs.running import step as packs
+from halfpi_mind.packs.running.outfit import outfit_for
 from halfpi_mind.projects import verification
 from halfpi_mind.runs import batches, delivery
-from halfpi_mind.runs.states import State
 from halfpi_mind.store import contents
 from halfpi_mind.transfers import pairs
 from halfpi_mind.turns import direct
@@ -39,7 +42,10 @@ def advance(desk: Desk, under_way: Container[Job]) -> Agenda:
             _carry_on(desk, turn, agenda, under_way)
     for turn in desk.turns:
         if turn.open and turn.kind is not TurnKind.CALL and turn.state is not TurnStatus.CANCELLING:
-            _carry_on(desk, turn, agenda, under_way)
+            if turn.pack_run:
+                packs.carry_on(desk, turn, agenda, partial(_carry_on, desk, turn, agenda, under_way))
+            else:
+                _carry_on(desk, turn, agenda, under_way)
             if turn.open:
                 break
     delivery.plan_sends(desk, agenda, under_way)
@@ -59,8 +65,7 @@ def _carry_on(desk: Desk, turn: Turn, agenda: Agenda, under_way: Container[Job])
         return
     batch = batches.unanswered(desk, turn)
     pairs.drop_unneeded_senders(desk, batch)
-    asking = any(run.state is State.NEEDS_APPROVAL for run in desk.runs if run.turn == turn.id)
-    turns.show_waiting(desk, turn, for_approval=asking)
+    turns.show_waiting(desk, turn)
     if not all(run.settled for run in batch):
         delivery.release(desk, batches.ready(batch), agenda)
         delivery.release(desk, pairs.senders_due(batch), agenda)
@@ -68,6 +73,8 @@ def _carry_on(desk: Desk, turn: Turn, agenda: Agenda, under_way: Container[Job])
     batches.answer(desk, batch)
     if turn.kind in (TurnKind.DIRECT, TurnKind.CALL):
         direct.finish(desk, turn, batch)
+    elif turn.verification and turn.pack_run:
+        concluding.after_verification(desk, turn)
     elif turn.verification:
         verification.tell_model(desk, desk.run(turn.verification))
         turns.finish(desk, turn)
@@ -91,6 +98,8 @@ def _think(desk: Desk, turn: Turn, agenda: Agenda, under_way: Container[Job]) ->
     elif turn.steps >= desk.limits.max_steps and turn.kind is not TurnKind.EXTRACTION:
         advice = "Ask it to go on, or raise `max_steps` under [limits] in mind.toml."
         turns.fail(desk, turn, f"The turn reached its limit of {desk.limits.max_steps} steps. {advice}")
+    elif turn.pack_run and (spent := concluding.out_of_steps(desk, turn)):
+        turns.fail(desk, turn, spent)
     elif turn.attempts >= limits.CRASHES_PER_STEP:
         turns.fail(desk, turn, f"Mind died {turn.attempts} times at the same step of this turn, so it was given up.")
     else:
@@ -104,6 +113,8 @@ def _prepared(desk: Desk, turn: Turn, job: Think) -> Think:
         return replace(job, meeting=turn.meeting)
     if turn.kind is TurnKind.COMPACTION:
         return replace(job, focus=(contents.shown(desk.tx, turn.request).text or "").partition(": ")[2])
+    if turn.pack_run:
+        job = replace(job, outfit=outfit_for(desk, turn))
     moved = not desk.conversation.context_digest  # by select_hand
     if moved:
         context.note_context(desk, turn)

@@ -61,6 +61,11 @@ class Presence:
     def link(self, hand: str) -> HandLink | None:
         return self._links.get(hand)
 
+    @property
+    def listened_s(self) -> float:
+        """Since Mind started."""
+        return time.monotonic() - self._started
+
     def silent_s(self, hand: str) -> float:
         """How long an offline Hand has gone unheard while Mind was listening. No clock change moves it."""
         return time.monotonic() - self._last_heard.get(hand, self._started)

@@ -62,6 +62,10 @@ class Prompt:
     tools: Sequence[ToolSpec]
     entries: Sequence[Entry]
     """They start with a user's message, and each call's one result follows its reply."""
+    reply_tokens: int | None = None
+    """It can only lower the model's own setting."""
+    temperature: float | None = None
+    """A model that takes none is asked without."""
 
 
 Heard = Literal["text", "thinking", "unshown", "retry"]

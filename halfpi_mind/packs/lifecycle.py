@@ -7,7 +7,7 @@ from halfpi_mind.audit import chain as audit
 from halfpi_mind.devices.records import Device
 from halfpi_mind.errors import OverLimit
 from halfpi_mind.faces.requests import Asker
-from halfpi_mind.packs import bundles, limits, placing, records, secrets
+from halfpi_mind.packs import bundles, limits, placing, records, secrets, state
 from halfpi_mind.packs.history import keeping, news
 from halfpi_mind.packs.proposals import Proposal
 from halfpi_mind.packs.records import Pack
@@ -65,6 +65,7 @@ def remove(tx: Transaction, pack: Pack, *, by: str | None) -> None:
     pack.update(tx, removed_at=tx.now, paused=True, overrides="{}", source="")
     secrets.remove(tx, pack.id)
     rules.remove_of_pack(tx, pack.name)
+    state.clear(tx, pack.id)
     audit.record(tx, "pack.removed", by=by, pack=pack.id, name=pack.name)
 
 

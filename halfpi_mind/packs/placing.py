@@ -20,10 +20,14 @@ class Binding:
     project: str | None
 
 
+def has_device_capability(manifest: Manifest) -> bool:
+    return any(name.startswith(_ON_A_HAND) for name in manifest.permissions.requires)
+
+
 def needs_hand(manifest: Manifest) -> bool:
     needs = manifest.needs
     return (
-        any(name.startswith(_ON_A_HAND) for name in manifest.permissions.requires)
+        has_device_capability(manifest)
         or any((manifest.tools, manifest.secrets, manifest.worktree, needs.programs, needs.modules))
         or bool(manifest.triggers.of(EventType.FILE_CHANGED))
     )

@@ -116,6 +116,8 @@ class PackRun(_Configured):
     """What the trigger brought. It is untrusted."""
     output: str | None = None
     error: str | None = None
+    notify: bool | None = None
+    """What a tool has said in place of the manifest's `notify.result`."""
     approval_wait_s: float = 0
     created_at: float
     started_at: float | None = None

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from gateway_core.wire import Access, Call, Dispatch, Halt
 from halfpi_core.tools import MEMORY_TOOL
-from halfpi_mind import limits
 from halfpi_mind.approvals.records import proofs_of
 from halfpi_mind.conversations.desk import Desk
 from halfpi_mind.conversations.jobs import Agenda, Job, Send, UseOwnTool
 from halfpi_mind.devices.records import Device
 from halfpi_mind.memory_files import carrying
 from halfpi_mind.packs.carrying import with_pack
+from halfpi_mind.packs.running import bounds
 from halfpi_mind.runs import lifecycle, wording
 from halfpi_mind.runs.records import Run
 from halfpi_mind.runs.states import Cause, State
@@ -29,7 +29,7 @@ def release(desk: Desk, ready: list[Run], agenda: Agenda) -> None:
         elif run.waiting_since is None:
             run.update(desk.tx, waiting_since=desk.now)
             desk.emit("run.waiting", turn=run.turn, run=run.id, hand=desk.device(run.hand).name)
-            agenda.review_within(desk.limits.hand_wait_s)
+            agenda.review_within(max(bounds.wait_left_s(desk, run.hand, desk.now + bounds.patience_s(desk, run)), 0))
 
 
 def plan_sends(desk: Desk, agenda: Agenda, under_way: Container[Job]) -> None:
@@ -81,16 +81,14 @@ def give_up_where_due(desk: Desk, agenda: Agenda) -> None:
 
 
 def _review_wait(desk: Desk, run: Run, hand: Device, agenda: Agenda) -> None:
-    patience = desk.limits.hand_wait_s
     if hand.revoked_at is not None:
         lifecycle.end(desk, run, Cause.UNDELIVERABLE, f"It never started: {hand.name} was removed.")
     elif run.waiting_since is not None:
-        redial = min(patience, limits.REDIAL_ALLOWANCE_S) - desk.presence.silent_s(hand.id)
-        if (left := max(run.waiting_since + patience - desk.now, redial)) > 0:
+        patience = bounds.patience_s(desk, run)
+        if (left := bounds.wait_left_s(desk, hand.id, run.waiting_since + patience)) > 0:
             agenda.review_within(left)
         else:
-            remark = f"It never started: {hand.name} stayed offline for {wording.duration(patience)}."
-            lifecycle.end(desk, run, Cause.UNDELIVERABLE, remark)
+            lifecycle.end(desk, run, Cause.UNDELIVERABLE, wording.stayed_offline(hand.name, patience))
 
 
 def _review_lease(desk: Desk, run: Run, hand: Device, agenda: Agenda) -> None:

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 from gateway_core.wire import Access
 from halfpi_core import Decision, FrozenCall, Verdict, verdict_of
+from halfpi_core.packs import STATE_TOOLS
 from halfpi_core.tools import is_host_command
 from halfpi_mind.approvals import rules
 from halfpi_mind.approvals.rules import Rule
 from halfpi_mind.conversations.desk import Desk
 from halfpi_mind.devices.records import Device
+from halfpi_mind.packs.running import bounds
 from halfpi_mind.packs.standing import Standing
 from halfpi_mind.turns.records import Turn
 from halfpi_mind.web import known
@@ -24,11 +26,18 @@ class Gate:
     typed_by: str | None = None
     """The operator who typed the call. That is its approval, though not a signature."""
     verifying: bool = False
+    step: str | None = None
+    """The pack's prepare step that makes the call."""
     rule: Rule | None = None
     granted_by: str | None = None
     """The Face whose grant to the turn's pack stood in for a person."""
 
     def __call__(self, call: FrozenCall) -> Decision:
+        if self.turn.pack_run and not self.verifying:
+            if reason := bounds.refusal(self.desk, self.turn, call, self.hand, self.step):
+                return Decision(Verdict.REFUSE, reason)
+            if call.tool in STATE_TOOLS:  # they touch nothing of the user's
+                return Decision(Verdict.RUN)
         verdict = Verdict.RUN if self.typed_by else verdict_of(self.turn.mode, call.access)
         if verdict is Verdict.REFUSE:
             reason = f"Mind refused: {self.turn.mode} mode allows only reading, and this is {call.access}."

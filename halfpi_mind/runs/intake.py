@@ -46,6 +46,7 @@ class Intent:
     hand: Device | None = None
     workspace: str | None = None
     subject: str | None = None
+    step: str | None = None
     stored: JsonObject | None = None
     """What to store in place of arguments that hold memory."""
 
@@ -80,6 +81,7 @@ def record(desk: Desk, turn: Turn, intent: Intent, admission: Admission, gate: G
         turn=turn.id,
         seq=desk.next_seq,
         call=intent.call,
+        step=intent.step,
         own=intent.own,
         hand=intent.hand.id if intent.hand else None,
         workspace=intent.workspace,

@@ -4,7 +4,7 @@ import json
 
 from sqlalchemy import bindparam, select, true
 
-from gateway_core.wire import Access, JsonObject, Refuser, Role
+from gateway_core.wire import Access, JsonObject, Outcome, Refuser, Role
 from halfpi_core import FrozenCall
 from halfpi_core.tools import DELEGATE_TOOL, PACK_PROGRAMS
 from halfpi_mind.delegations import briefing
@@ -66,7 +66,7 @@ class Run(Stored):
     parent: str | None = None
     """For a coding agent's step, the delegation. `answered` then means that the agent waits for nothing from Mind."""
     step: str | None = None
-    """The agent's id for the step."""
+    """The agent's id for the step; or, with no `parent`, the id of the pack's prepare step that made the call."""
     answers: str | None = None
     created_at: float
     waiting_since: float | None = None
@@ -89,6 +89,10 @@ class Run(Stored):
         if self._is_briefed(args):
             args |= briefing.worded(reader, self.turn, Briefing.model_validate(args.pop(briefing.KEY)))
         return args
+
+    def result(self, reader: Reader) -> Outcome | None:
+        """None until it has ended."""
+        return Outcome.model_validate_json(contents.body(reader, self.outcome)) if self.outcome else None
 
     def is_open_to(self, reader: Reader, role: Role) -> bool:
         """Whether that role may read all the memory in its arguments."""

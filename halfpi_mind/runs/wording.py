@@ -75,6 +75,10 @@ def note_for_model(headline: str, status: RunStatus, shown: Shown) -> str:
     return " ".join(filter(None, parts))
 
 
+def stayed_offline(hand: str, waited_s: float) -> str:
+    return f"It never started: {hand} {f'stayed offline for {duration(waited_s)}' if waited_s else 'is offline'}."
+
+
 def duration(seconds: float) -> str:
     if seconds < 120:
         return f"{seconds:.0f} s"

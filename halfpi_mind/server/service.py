@@ -27,6 +27,7 @@ from halfpi_mind.conversations.feed import Feeds
 from halfpi_mind.conversations.managing import ManagingCommands
 from halfpi_mind.conversations.openings import Openings
 from halfpi_mind.conversations.records import with_unfinished_work
+from halfpi_mind.conversations.step import advance
 from halfpi_mind.delegations import outdating
 from halfpi_mind.delegations.following import Follower
 from halfpi_mind.devices.admission import Doorkeeper
@@ -66,6 +67,7 @@ from halfpi_mind.packs.history.files import Produced
 from halfpi_mind.packs.keys import PackKeyCommands
 from halfpi_mind.packs.managing import PackCommands
 from halfpi_mind.packs.probing import Prober
+from halfpi_mind.packs.running.commands import PackRunCommands, wake_admitted
 from halfpi_mind.packs.shelf import Shelf
 from halfpi_mind.projects.commands import ProjectCommands
 from halfpi_mind.runs.commands import RunCommands
@@ -138,7 +140,7 @@ def _assemble(
     courier = Courier(database, outbox)
     tasks.start(courier.run())
     surroundings = Surroundings(config.limits, presence, keys.redact, outbox)
-    actors = Actors(database, surroundings, feeds, tasks, lambda job: workers.do(job))
+    actors = Actors(database, surroundings, feeds, tasks, advance, lambda job: workers.do(job))
     logs = Logs(database, feeds, surroundings)
     finder = library.finder
     histories = Histories(database)
@@ -147,7 +149,7 @@ def _assemble(
     thinker = Thinker(actors, feeds, histories, Recollector(database), meter, config, models, keys, extractor)
     openings = Openings(database, actors, config)
     follower = Follower(database, actors)
-    reach = Reach(database, actors, feeds, presence, logs, web, library, MemoryTools(database, actors, finder))
+    reach = Reach(database, actors, feeds, presence, logs, web, library, MemoryTools(database, actors, finder), config)
     workers = Workers(thinker, reach, follower)
     relay = Relay(database, actors, presence)
     intake = Intake(database, ReaderProcess(), keys.redact)
@@ -197,6 +199,8 @@ def _assemble(
     PackKeyCommands(database).register(router)
     PackCommands(database, actors, surroundings, config, shelf, prober).register(router)
     HistoryCommands(database, Produced(database, presence), surroundings.handover).register(router)
+    PackRunCommands(database, keys.redact).register(router)
+    tasks.start(wake_admitted(database, actors.resume))
     AuditCommands(database).register(router)
     TimelineCommands(database).register(router)
     watching.register(router)

@@ -31,6 +31,10 @@ class OverBudget(Exception):
         """The one under [budget] that ran out, if one did."""
 
 
+class OverCap(OverBudget):
+    """The limit is a pack's own."""
+
+
 @dataclass(frozen=True)
 class Charge:
     usage: Usage
@@ -60,6 +64,19 @@ class Totals:
 def totals(reader: Reader, of: str, value: str) -> Totals:
     """Of a `day`, a `turn` or a `conversation`."""
     return Totals.of(reader.all(_BY[of], value=value)[0])
+
+
+def totals_where(reader: Reader, condition: ColumnElement[bool]) -> Totals:
+    return Totals.of(reader.all(_TOTALS.where(condition))[0])
+
+
+def check_cap(reader: Reader, turn: str, tokens: int, call: Charge) -> None:
+    spent, needed = totals(reader, "turn", turn).tokens, call.usage.input_tokens + call.usage.output_tokens
+    if spent + needed > tokens:
+        raise OverCap(
+            f"The run reached its limit of {tokens:,} tokens: {spent:,} are used, and the next model call needs about "
+            f"{needed:,}. Raise `max_tokens` in its manifest if it needs more."
+        )
 
 
 def reserve(

@@ -78,6 +78,8 @@ class _Tab:
         job, estimate = self.job, await self._estimate(limits.EXPECTED_REPLY_TOKENS)
 
         def reserve(desk: Desk) -> str:
+            if job.outfit and job.outfit.turn_tokens:
+                ledger.check_cap(desk.tx, job.turn, job.outfit.turn_tokens, estimate)
             if also:
                 also(desk)
             return ledger.reserve(desk.tx, self.meter.budget, job.conversation, job.turn, self.model.name, estimate)

@@ -98,10 +98,10 @@ def _of_run(row: Row[Any]) -> Fields:
 
 
 _WRITES_PACK = exists().where(_t.kind == TurnKind.CALL, _r.turn == _t.id, _r.tool == MEMORY_TOOL)
-_ASKED = _t.undoes.is_(None), _t.kind.not_in((TurnKind.COMPACTION, TurnKind.EXTRACTION)), ~_WRITES_PACK
+ASKED = _t.undoes.is_(None), _t.kind.not_in((TurnKind.COMPACTION, TurnKind.EXTRACTION)), ~_WRITES_PACK
 """Mind's housekeeping is left out."""
 SOURCES = (
-    Source(TimelineKind.TURN, _t.id, _t.created_at, _t.project, _ASKED, _turns),
+    Source(TimelineKind.TURN, _t.id, _t.created_at, _t.project, ASKED, _turns),
     Source(TimelineKind.UNDO, _t.id, _t.created_at, _t.project, (_t.undoes.is_not(None),), _turns),
     Source(TimelineKind.APPROVAL, _a.id, _a.ended_at, _a.project, (), _approvals),
     Source(TimelineKind.CHANGE, _r.id, _r.ended_at, _r.project, (_r.diffs.is_not(None),), _changes),

@@ -13,9 +13,12 @@ from halfpi_mind.errors import OverLimit
 from halfpi_mind.faces.requests import Asker
 from halfpi_mind.hands.place import Place
 from halfpi_mind.notifications import causes
+from halfpi_mind.packs import ending as pack_ending
+from halfpi_mind.packs.records import TOPIC as PACKS
 from halfpi_mind.runs import batches
 from halfpi_mind.runs import lifecycle as runs
 from halfpi_mind.runs.records import Run, lost_runs
+from halfpi_mind.runs.states import State
 from halfpi_mind.store.contents import Shown
 from halfpi_mind.store.transaction import new_id
 from halfpi_mind.turns.records import Turn, TurnKind
@@ -33,6 +36,7 @@ def accept(
     undoes: str | None = None,
     images: Sequence[Image] = (),
     agent: str | None = None,
+    pack_run: str | None = None,
 ) -> Turn:
     if sum(turn.state is not TurnStatus.CANCELLING for turn in desk.turns) >= limits.OPEN_TURNS_PER_CONVERSATION:
         raise OverLimit(f"{limits.OPEN_TURNS_PER_CONVERSATION} turns already wait here. Let some end, or cancel them.")
@@ -50,6 +54,7 @@ def accept(
         request=desk.put(Shown(text=desk.redact(text)), to_json(images).decode() if images else None),
         chosen_model=desk.conversation.model,
         agent=agent,
+        pack_run=pack_run,
         created_at=desk.now,
     ).insert(desk.tx)
     desk.turns.append(turn)
@@ -76,13 +81,14 @@ def _title(request: str) -> str:
 def begin(desk: Desk, turn: Turn) -> None:
     """Its request enters the history only now, so a queued turn is not seen by the one before it."""
     _move(desk, turn, Cause.BEGUN)
-    if turn.kind is TurnKind.MODEL:
+    if turn.kind is TurnKind.MODEL and not turn.pack_run:  # a pack's is put together after its prepare steps
         history.deliver_notes(desk, turn.id)
         note_context(desk, turn)
         history.append(desk, turn.id, history.Kind.REQUEST, turn.request)
 
 
-def show_waiting(desk: Desk, turn: Turn, *, for_approval: bool) -> None:
+def show_waiting(desk: Desk, turn: Turn) -> None:
+    for_approval = any(run.state is State.NEEDS_APPROVAL for run in desk.runs if run.turn == turn.id)
     if for_approval != (turn.state is TurnStatus.NEEDS_APPROVAL):
         _move(desk, turn, Cause.ASKED if for_approval else Cause.ANSWERED)
 
@@ -92,7 +98,7 @@ def finish(desk: Desk, turn: Turn) -> None:
 
 
 def fail(desk: Desk, turn: Turn, error: str) -> None:
-    _stop_batch(desk, turn, batches.unanswered(desk, turn), "Mind")
+    stop_batch(desk, turn, batches.unanswered(desk, turn), "Mind")
     _end(desk, turn, Cause.BROKE, desk.put(Shown(error=desk.redact(error))))
 
 
@@ -115,7 +121,7 @@ def cancel(desk: Desk, turn: Turn, by: str) -> None:
             history.leave_note(desk, desk.put(Shown(text="The user cancelled the previous request.")))
         _move(desk, turn, Cause.CANCEL_ASKED)
         desk.audit("turn.cancelled", turn, by=by)
-    _stop_batch(desk, turn, [run for run in desk.runs if run.turn == turn.id], by)
+    stop_batch(desk, turn, [run for run in desk.runs if run.turn == turn.id], by)
     for run in lost_runs(desk.tx, turn.id):
         runs.cancel(desk, desk.run(run), by)
 
@@ -125,7 +131,7 @@ def finish_cancelling(desk: Desk, turn: Turn) -> None:
         _end(desk, turn, Cause.RUNS_ENDED)
 
 
-def _stop_batch(desk: Desk, turn: Turn, stopped: list[Run], by: str) -> None:
+def stop_batch(desk: Desk, turn: Turn, stopped: list[Run], by: str) -> None:
     for run in stopped:
         runs.cancel(desk, run, by)
     batches.answer(desk, batches.unanswered(desk, turn))
@@ -134,6 +140,8 @@ def _stop_batch(desk: Desk, turn: Turn, stopped: list[Run], by: str) -> None:
 def _move(desk: Desk, turn: Turn, cause: Cause) -> None:
     turn.update(desk.tx, state=NEXT[turn.state, cause])
     desk.emit("turn.status", turn=turn.id, status=turn.state)
+    if turn.pack_run:
+        desk.tx.topics.add(PACKS)
 
 
 def _end(desk: Desk, turn: Turn, cause: Cause, error: str | None = None) -> None:
@@ -141,3 +149,5 @@ def _end(desk: Desk, turn: Turn, cause: Cause, error: str | None = None) -> None
     desk.emit("turn.ended", error, turn=turn.id, status=turn.state)
     desk.audit("turn.ended", turn, error, status=turn.state)
     causes.turn_ended(desk, turn)
+    if turn.pack_run:
+        pack_ending.turn_ended(desk, turn)

@@ -6,6 +6,7 @@ pings, and ends quietly when a reply is cut short.
 
 import os
 import re
+from dataclasses import replace
 
 import anthropic
 import httpx2
@@ -35,6 +36,7 @@ class _Refused(anthropic.AnthropicError):
 class AnthropicAdapter:
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
+        self._takes_temperature = True
         self._rejected: dict[int, None] = {}
         """Marks of the thinking blocks that the provider no longer takes, oldest first."""
         timeout = httpx2.Timeout(None, connect=limits.CONNECT_TIMEOUT_S)
@@ -61,6 +63,17 @@ class AnthropicAdapter:
         self._messages = self._client.messages.with_streaming_response
 
     async def attempt(self, prompt: Prompt, key: str | None, progress: Progress, watchdog: Watchdog) -> Reply:
+        """Newer models, and any that thinks, refuse a temperature."""
+        if prompt.temperature is not None and self._takes_temperature:
+            try:
+                return await self._attempt(prompt, key, progress, watchdog)
+            except Failure as failure:
+                if "temperature" not in str(failure).lower():
+                    raise
+                self._takes_temperature = False
+        return await self._attempt(replace(prompt, temperature=None), key, progress, watchdog)
+
+    async def _attempt(self, prompt: Prompt, key: str | None, progress: Progress, watchdog: Watchdog) -> Reply:
         """Ask once; and again without the earlier thinking, if that is refused.
 
         A signature covers what came before its block, so it lapses when old history is shortened or the system
@@ -88,9 +101,11 @@ class AnthropicAdapter:
         return _mark(block) not in self._rejected
 
     async def _ask(self, body: Body, key: str | None, draft: MessageDraft, watchdog: Watchdog) -> Reply:
+        # The SDK has no parameter for it any more.
+        extra = {"temperature": body.pop("temperature")} if "temperature" in body else {}
         try:
             async with self._messages.create(
-                **body, stream=True, extra_headers=self._headers(key), extra_body=self._settings.extra_body
+                **body, stream=True, extra_headers=self._headers(key), extra_body=extra | self._settings.extra_body
             ) as response:
                 return await read_reply(response.http_response.aiter_bytes(), draft, watchdog, httpx2.HTTPError)
         except (anthropic.APIConnectionError, httpx2.HTTPError, OSError) as error:

@@ -20,11 +20,14 @@ def request_body(prompt: Prompt, settings: ModelSettings, usable: Usable) -> Bod
     # provider would not look back for across a large batch of calls.
     for message in [message for message in messages if message["role"] == "user"][-2:]:
         message["content"][-1]["cache_control"] = _CACHED
-    body: Body = {"model": settings.name, "max_tokens": settings.reply_tokens, "messages": messages}
+    wanted = prompt.reply_tokens + (settings.thinking_budget or 0) if prompt.reply_tokens else settings.reply_tokens
+    body: Body = {"model": settings.name, "max_tokens": min(settings.reply_tokens, wanted), "messages": messages}
     if prompt.system.strip():
         body["system"] = [{"type": "text", "text": prompt.system, "cache_control": _CACHED}]
     if prompt.tools:
         body["tools"] = [{"name": t.name, "description": t.description, "input_schema": t.schema} for t in prompt.tools]
+    if prompt.temperature is not None:
+        body["temperature"] = min(prompt.temperature, 1)
     return body | _thinking(settings, messages)
 
 

@@ -20,6 +20,7 @@ class Quirk(Enum):
     NO_REASONING_WITH_TOOLS = r"set reasoning_effort to .?none"
     ALWAYS_REASONING_CONTENT = r"reasoning_content.{0,60}(passed back|missing)|missing.{0,20}reasoning_content"
     NEVER_REASONING_CONTENT = r"reasoning_content.{0,80}(unsupported|not (permitted|allowed|supported))"
+    NO_TEMPERATURE = r"temperature"
     SIGNED_CALLS = r"missing a .?thought_signature"
 
 
@@ -49,8 +50,11 @@ def request_body(prompt: Prompt, settings: ModelSettings, quirks: frozenset[Quir
         body["tools"] = [{"type": "function", "function": function} for function in functions]
     if Quirk.NO_STREAM_OPTIONS not in quirks:
         body["stream_options"] = {"include_usage": True}
+    most = min(settings.reply_tokens, prompt.reply_tokens or settings.reply_tokens)
     if settings.max_output_tokens or Quirk.OWN_OUTPUT_LIMIT not in quirks:
-        body["max_completion_tokens" if Quirk.COMPLETION_TOKENS in quirks else "max_tokens"] = settings.reply_tokens
+        body["max_completion_tokens" if Quirk.COMPLETION_TOKENS in quirks else "max_tokens"] = most
+    if prompt.temperature is not None and Quirk.NO_TEMPERATURE not in quirks:
+        body["temperature"] = prompt.temperature
     if settings.reasoning_effort and settings.provider == OPENROUTER:
         body["reasoning"] = {"effort": settings.reasoning_effort}
     elif settings.reasoning_effort:

@@ -38,6 +38,7 @@ pack_runs = Table(
     column("origin", null=True),
     column("private", Boolean),
     *(column(name, null=True) for name in ("started_by", "approved_by", "inputs", "data", "output", "error")),
+    column("notify", Boolean, null=True),
     column("approval_wait_s", Double),
     column("created_at", Double),
     column("started_at", Double, null=True),
@@ -69,3 +70,15 @@ pack_secrets = Table(
     "pack_secrets", metadata, key("pack", to="packs.id"), key("hand", to="devices.id"), key("name"), column("sealed")
 )
 hand_findings = Table("hand_findings", metadata, key(to="devices.id"), column("found"))
+
+pack_progress = Table(
+    "pack_progress",
+    metadata,
+    key(to="pack_runs.id"),
+    *(column(name) for name in ("stage", "doing")),
+    *(column(name, Boolean) for name in ("found_offline", "reminded")),
+    column("steps", Integer),
+    *(column(name, Double) for name in ("since", "worked_s")),
+)
+
+pack_state = Table("pack_state", metadata, key("pack", to="packs.id"), key("run"), key("key"), column("value"))

@@ -777,6 +777,7 @@ def upgrade() -> None:
         sa.Column("data", sa.Text(), nullable=True),
         sa.Column("output", sa.Text(), nullable=True),
         sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("notify", sa.Boolean(), nullable=True),
         sa.Column("approval_wait_s", sa.Double(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("started_at", sa.Double(), nullable=True),
@@ -879,6 +880,28 @@ def upgrade() -> None:
         sa.Column("found", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["id"], ["devices.id"], name="fk_hand_findings_id"),
         sa.PrimaryKeyConstraint("id", name="pk_hand_findings"),
+    )
+    op.create_table(
+        "pack_progress",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("stage", sa.Text(), nullable=False),
+        sa.Column("doing", sa.Text(), nullable=False),
+        sa.Column("found_offline", sa.Boolean(), nullable=False),
+        sa.Column("reminded", sa.Boolean(), nullable=False),
+        sa.Column("steps", sa.Integer(), nullable=False),
+        sa.Column("since", sa.Double(), nullable=False),
+        sa.Column("worked_s", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["id"], ["pack_runs.id"], name="fk_pack_progress_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_pack_progress"),
+    )
+    op.create_table(
+        "pack_state",
+        sa.Column("pack", sa.Text(), nullable=False),
+        sa.Column("run", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["pack"], ["packs.id"], name="fk_pack_state_pack"),
+        sa.PrimaryKeyConstraint("pack", "run", "key", name="pk_pack_state"),
     )
     op.create_table(
         "pack_skips",

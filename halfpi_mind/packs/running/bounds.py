@@ -1,0 +1,43 @@
+"""What a pack's manifest keeps its run from: other tools, other places, and waiting for ever."""
+
+from halfpi_core import FrozenCall
+from halfpi_core.packs import Manifest, PrepareStep
+from halfpi_core.tools import PACK_TOOL
+from halfpi_mind import limits
+from halfpi_mind.conversations.desk import Desk
+from halfpi_mind.devices.records import Device
+from halfpi_mind.packs.running.work import Work, pack_run_of
+from halfpi_mind.runs.records import Run
+from halfpi_mind.turns.records import Turn
+
+
+def refusal(desk: Desk, turn: Turn, call: FrozenCall, hand: Device | None, step: str | None) -> str | None:
+    """For Mind's gate. `step` is the id of the prepare step that makes the call, if the model does not."""
+    manifest = Work.of(desk, turn).manifest
+    name = str(call.args.get("tool")) if call.tool == PACK_TOOL else call.tool
+    own, prepared = manifest.tool(name), step_named(manifest, step)
+    if not manifest.permits(name) or (own is None) == (call.tool == PACK_TOOL) or (own and own.hidden and not prepared):
+        return f"Mind refused: the pack {manifest.name} may not use {name[:80]}. Use the tools that you were offered."
+    if hand and not (prepared and prepared.each_device) and (hand.id, call.workspace) != (turn.hand, turn.workspace):
+        return f"Mind refused: the pack {manifest.name} works only on {desk.name_of(turn.hand)}, in {turn.workspace}."
+    return None
+
+
+def step_named(manifest: Manifest, id: str | None) -> PrepareStep | None:
+    return next((step for step in manifest.prepare if step.id == id), None)
+
+
+def patience_s(desk: Desk, run: Run) -> float:
+    """How long a run waits for an offline Hand."""
+    turn = desk.turn(run.turn)
+    if turn.pack_run is None:
+        return desk.limits.hand_wait_s
+    manifest = pack_run_of(desk.tx, turn).manifest(desk.tx)
+    step = step_named(manifest, run.step)
+    return 0 if step and step.each_device else manifest.wait_for_device
+
+
+def wait_left_s(desk: Desk, hand: str, until: float) -> float:
+    """A Hand always gets the time to dial in again, after Mind starts or a link drops."""
+    redial = min(desk.limits.hand_wait_s, limits.REDIAL_ALLOWANCE_S) - desk.presence.silent_s(hand)
+    return max(until - desk.now, redial)

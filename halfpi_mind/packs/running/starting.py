@@ -1,0 +1,34 @@
+"""What a pack run needs before it starts: perhaps a person's approval, and perhaps its Hand."""
+
+from gateway_core.wire import JsonObject
+from halfpi_core import Decision, Verdict
+from halfpi_core.packs import Manifest, Rights
+from halfpi_mind.packs import placing
+from halfpi_mind.packs.running import limits
+from halfpi_mind.packs.running.tools import START_PACK, pack_runtime
+from halfpi_mind.packs.running.work import Work
+from halfpi_mind.runs import intake
+
+
+def ask_first(work: Work) -> None:
+    """The question is a run of Mind's own, so it waits, expires and is answered like any other."""
+    desk, run, manifest = work.desk, work.run, work.manifest
+    args: JsonObject = {
+        "pack": manifest.name,
+        "trigger": desk.redact(f"{run.trigger} {run.detail}".strip()),
+        "device": desk.name_of(work.turn.hand),
+        "mode": manifest.mode,
+        "access": Rights.of(manifest).access,
+        "inputs": work.inputs or None,
+        "data": run.data and desk.redact(run.data)[: limits.APPROVAL_DATA_CHARS],
+    }
+    admission = pack_runtime.admit(START_PACK, args, lambda _: Decision(Verdict.ASK))
+    intent = intake.Intent(START_PACK, args, own=True, subject=f"{manifest.name} ({run.trigger})")
+    intake.record(desk, work.turn, intent, admission, None)
+
+
+def needs_its_hand(manifest: Manifest) -> bool:
+    """A pack whose programs only visit every device has no reason to wait for one of them."""
+    at_home = {step.tool for step in manifest.prepare if not step.each_device}
+    used = tuple(tool for tool in manifest.tools if not tool.hidden or tool.name in at_home)
+    return bool(used) or manifest.worktree or placing.has_device_capability(manifest)

@@ -1,0 +1,106 @@
+"""A pack run's next step, from stored rows: its approval, its device, its prepare steps, and then the model."""
+
+from collections.abc import Callable
+
+from gateway_core.wire import PackRunStatus, Refuser, TurnStatus
+from halfpi_mind.conversations.desk import Desk
+from halfpi_mind.conversations.jobs import Agenda
+from halfpi_mind.errors import Refusal
+from halfpi_mind.hands import worktrees
+from halfpi_mind.hands.place import Place
+from halfpi_mind.packs.running import bounds, clock, concluding, preparing, request, starting
+from halfpi_mind.packs.running.work import Doing, Stage, Work
+from halfpi_mind.runs import batches, delivery
+from halfpi_mind.runs.records import Run
+from halfpi_mind.runs.states import State
+from halfpi_mind.runs.wording import duration, stayed_offline
+from halfpi_mind.store import contents
+from halfpi_mind.turns import lifecycle as turns
+from halfpi_mind.turns.records import Turn
+
+
+def carry_on(desk: Desk, turn: Turn, agenda: Agenda, as_any_turn: Callable[[], None]) -> None:
+    work = Work.of(desk, turn)
+    if turn.state is TurnStatus.QUEUED:
+        turns.begin(desk, turn)
+        if work.manifest.requires_approval:
+            starting.ask_first(work)
+    if clock.left_s(work) <= 0:
+        advice = "Raise `timeout` in its manifest if it needs longer."
+        turns.fail(desk, turn, f"The run reached its timeout of {duration(work.manifest.timeout)}. {advice}")
+    while turn.open and work.progress.stage is not Stage.THINKING and _before_the_model(work, agenda):
+        pass
+    if turn.open and work.progress.stage is Stage.THINKING:
+        concluding.end_if_told(work, batches.unanswered(desk, turn))
+        if turn.open:
+            as_any_turn()
+    if turn.open:
+        clock.note(work, agenda)
+
+
+def _before_the_model(work: Work, agenda: Agenda) -> bool:
+    """Take one step. False if the run has to wait."""
+    desk, turn = work.desk, work.turn
+    batch = batches.unanswered(desk, turn)
+    turns.show_waiting(desk, turn)
+    if not all(run.settled for run in batch):
+        delivery.release(desk, batches.ready(batch), agenda)
+        return False
+    batches.answer(desk, batch)
+    if work.progress.stage is Stage.APPROVAL:
+        _after_approval(work, batch)
+    elif work.progress.stage is Stage.DEVICE:
+        return _start(work, agenda)
+    elif not preparing.ends_the_run(work, batch):
+        if work.progress.steps < len(work.manifest.prepare):
+            preparing.begin_next(work)
+        else:
+            request.put_to_model(work)
+            work.progress.update(desk.tx, stage=Stage.THINKING)
+    return True
+
+
+def _after_approval(work: Work, batch: list[Run]) -> None:
+    desk, turn = work.desk, work.turn
+    if (asked := next((run for run in batch if run.state is not State.SUCCEEDED), None)) is None:
+        clock.stop(work)
+        work.progress.update(desk.tx, stage=Stage.DEVICE, doing=Doing.WAITING_FOR_DEVICE)
+        return
+    remark = contents.shown(desk.tx, asked.outcome).remark or ""
+    if asked.refused_by is Refuser.USER or asked.state is State.CANCELLED:  # a person's choice is no failure
+        work.run.update(desk.tx, error=remark)
+        turns.end_cancelled(desk, turn)
+    else:
+        turns.fail(desk, turn, remark)
+
+
+def _start(work: Work, agenda: Agenda) -> bool:
+    desk, turn = work.desk, work.turn
+    if starting.needs_its_hand(work.manifest):
+        try:
+            hand, _ = Place(turn.hand, turn.workspace).resolve(desk.tx)
+            if desk.presence.link(hand.id) is None:
+                return _wait_for(work, hand.id, agenda)
+            hand, workspace = worktrees.place_of(desk.tx, desk.conversation).resolve(desk.tx)
+        except Refusal as refusal:
+            turns.fail(desk, turn, str(refusal))
+            return False
+        turn.update(desk.tx, hand=hand.id, workspace=workspace)
+    work.run.update(desk.tx, state=PackRunStatus.RUNNING, started_at=desk.now)
+    work.progress.update(desk.tx, stage=Stage.PREPARING)
+    request.vouch_for_urls(work)
+    return True
+
+
+def _wait_for(work: Work, hand: str, agenda: Agenda) -> bool:
+    desk, patience = work.desk, work.manifest.wait_for_device
+    if (left := bounds.wait_left_s(desk, hand, work.progress.since + patience)) <= 0:
+        turns.fail(desk, work.turn, stayed_offline(desk.device(hand).name, patience))
+        return False
+    if not work.progress.found_offline:
+        work.progress.update(desk.tx, found_offline=True)
+        waiting = f"{desk.name_of(hand)} is offline. The run waits for it, for up to {duration(max(left, 1))}."
+        desk.emit("note", desk.put(contents.Shown(text=waiting)), turn=work.turn.id)
+    agenda.hands.add(hand)
+    agenda.review_within(left)
+    return False
