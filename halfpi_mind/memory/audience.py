@@ -44,7 +44,7 @@ class Audience:
     def condition(self, now: float) -> ColumnElement[bool]:
         """On the table `memories`. It agrees with `may_read`."""
         scope = _m.project.is_(None) | (_m.project == self.project) if self.project else _m.project.is_(None)
-        conditions = [in_force(now), scope] if self.reads else [false()]
+        conditions = [in_force(now), scope if self.reads else false()]
         if self.role is not Role.OPERATOR:
             conditions.append(_m.roles.contains(f" {self.role} "))
         if self.pack is not None:

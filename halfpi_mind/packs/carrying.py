@@ -10,6 +10,7 @@ from halfpi_mind.approvals import rules
 from halfpi_mind.conversations.desk import Desk
 from halfpi_mind.packs import secrets
 from halfpi_mind.packs.records import PackRun
+from halfpi_mind.packs.running import results
 from halfpi_mind.runs.records import Run
 from halfpi_mind.store.schema import pack_runs
 from halfpi_mind.store.transaction import instant
@@ -41,6 +42,6 @@ def _stdin(desk: Desk, pack_run: PackRun, device: str) -> JsonObject:
     return {
         "inputs": json.loads(pack_run.inputs or "{}"),
         "trigger": {"kind": pack_run.trigger.value, "detail": pack_run.detail, "data": pack_run.data},
-        "steps": {},
+        "steps": results.for_tools(desk.tx, pack_run.turn, pack_run.manifest(desk.tx)),
         "run": {"id": pack_run.id, "device": device, "last_completed_at": last and instant(last).isoformat()},
     }

@@ -3,6 +3,7 @@
 from gateway_core.wire import PackRunStatus, TurnStatus
 from halfpi_mind.conversations.desk import Desk
 from halfpi_mind.packs import state
+from halfpi_mind.packs.history import tally
 from halfpi_mind.packs.records import PackRun
 from halfpi_mind.packs.running import clock
 from halfpi_mind.packs.running.work import Work
@@ -43,3 +44,4 @@ def ended(desk: Desk, pack_run: PackRun) -> None:
     facts = {"pack": pack_run.pack, "pack_run": pack_run.id, "status": pack_run.state}
     desk.audit("pack.ended", desk.turn(pack_run.turn), approved_by=pack_run.approved_by, **facts)
     pack_events.pack_run_ended(desk.tx, pack_run)
+    tally.ended(desk, pack_run, pack_run.notify)

@@ -72,9 +72,7 @@ async def state(
         return
     kept = await face.pack_state(pack)
     if key is not None and key not in kept:
-        raise InvalidArgument(
-            f"{pack} keeps nothing under {key[:200]!r}.", f"`halfpi pack state {pack}` shows its keys."
-        )
+        raise InvalidArgument(f"{pack} keeps nothing under {key[:200]!r}.", "Leave the key out to see all.")
     if key is not None:
         report({key: kept[key]}, kept[key], as_json=as_json)
     elif as_json:

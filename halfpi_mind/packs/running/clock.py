@@ -13,7 +13,7 @@ from halfpi_mind.store.schema import approvals
 
 _FIRST_APPROVER = (
     select(approvals.c.decided_by)
-    .where(approvals.c.state == Answer.ALLOWED, approvals.c.conversation == bindparam("conversation"))
+    .where(approvals.c.state == Answer.APPROVED, approvals.c.conversation == bindparam("conversation"))
     .order_by(approvals.c.ended_at)
     .limit(1)
 )

@@ -5,9 +5,11 @@ from collections.abc import Callable
 from gateway_core.wire import PackRunStatus, Refuser, TurnStatus
 from halfpi_mind.conversations.desk import Desk
 from halfpi_mind.conversations.jobs import Agenda
+from halfpi_mind.devices.records import Device
 from halfpi_mind.errors import Refusal
 from halfpi_mind.hands import worktrees
 from halfpi_mind.hands.place import Place
+from halfpi_mind.packs.history import news
 from halfpi_mind.packs.running import bounds, clock, concluding, preparing, request, starting
 from halfpi_mind.packs.running.work import Doing, Stage, Work
 from halfpi_mind.runs import batches, delivery
@@ -36,6 +38,7 @@ def carry_on(desk: Desk, turn: Turn, agenda: Agenda, as_any_turn: Callable[[], N
             as_any_turn()
     if turn.open:
         clock.note(work, agenda)
+        _tell_if_offline(work, agenda)
 
 
 def _before_the_model(work: Work, agenda: Agenda) -> bool:
@@ -80,7 +83,8 @@ def _start(work: Work, agenda: Agenda) -> bool:
         try:
             hand, _ = Place(turn.hand, turn.workspace).resolve(desk.tx)
             if desk.presence.link(hand.id) is None:
-                return _wait_for(work, hand.id, agenda)
+                _wait_for(work, hand, agenda)
+                return False
             hand, workspace = worktrees.place_of(desk.tx, desk.conversation).resolve(desk.tx)
         except Refusal as refusal:
             turns.fail(desk, turn, str(refusal))
@@ -92,15 +96,31 @@ def _start(work: Work, agenda: Agenda) -> bool:
     return True
 
 
-def _wait_for(work: Work, hand: str, agenda: Agenda) -> bool:
+def _wait_for(work: Work, hand: Device, agenda: Agenda) -> None:
     desk, patience = work.desk, work.manifest.wait_for_device
-    if (left := bounds.wait_left_s(desk, hand, work.progress.since + patience)) <= 0:
-        turns.fail(desk, work.turn, stayed_offline(desk.device(hand).name, patience))
-        return False
+    if (left := bounds.wait_left_s(desk, hand.id, work.progress.since + patience)) <= 0:
+        turns.fail(desk, work.turn, stayed_offline(hand.name, patience))
+        return
     if not work.progress.found_offline:
-        work.progress.update(desk.tx, found_offline=True)
-        waiting = f"{desk.name_of(hand)} is offline. The run waits for it, for up to {duration(max(left, 1))}."
+        waiting = f"{hand.name} is offline. The run waits for it, for up to {duration(max(left, 1))}."
         desk.emit("note", desk.put(contents.Shown(text=waiting)), turn=work.turn.id)
-    agenda.hands.add(hand)
+    agenda.hands.add(hand.id)
     agenda.review_within(left)
-    return False
+
+
+def _tell_if_offline(work: Work, agenda: Agenda) -> None:
+    """A Hand that dials in again at once, as after a restart of Mind, is no news."""
+    desk, hand = work.desk, work.turn.hand
+    awaited = work.progress.stage is Stage.DEVICE or any(
+        run.hand == hand and run.state in (State.QUEUED, State.SENT, State.RUNNING) and bounds.patience_s(desk, run)
+        for run in batches.unanswered(desk, work.turn)
+    )
+    offline = hand is not None and awaited and desk.presence.link(hand) is None
+    if offline != work.progress.found_offline:
+        work.progress.update(desk.tx, found_offline=offline)
+        if not offline:
+            news.hand_online(desk.tx, work.run)
+    if hand and offline and (left := bounds.wait_left_s(desk, hand, desk.now)) > 0:
+        agenda.review_within(left)
+    elif hand and offline:
+        news.hand_offline(desk.tx, work.run, desk.device(hand).name)

@@ -29,7 +29,16 @@ from halfpi_mind.store.schema._documents import (
 )
 from halfpi_mind.store.schema._memory import givens, memories, proposal_calls
 from halfpi_mind.store.schema._notifications import notification_targets, notifications
-from halfpi_mind.store.schema._packs import hand_findings, pack_bundles, pack_runs, pack_secrets, pack_skips, packs
+from halfpi_mind.store.schema._packs import (
+    hand_findings,
+    pack_bundles,
+    pack_progress,
+    pack_runs,
+    pack_secrets,
+    pack_skips,
+    pack_state,
+    packs,
+)
 from halfpi_mind.store.schema._projects import memory_files, project_places, projects
 from halfpi_mind.store.schema._runs import approvals, changes, delegations, rules, runs
 from halfpi_mind.store.schema._search import search_cursors, search_entries, search_marks, search_vectors
