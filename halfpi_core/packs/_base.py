@@ -29,6 +29,12 @@ def _visible(text: str) -> str:
     return text
 
 
+def _no_nul(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("it holds a NUL character")
+    return text
+
+
 def _one_line(text: str) -> str:
     if "\n" in text:
         raise ValueError("expected one line")
@@ -70,6 +76,9 @@ Line = Annotated[
     AfterValidator(_visible),
     AfterValidator(_one_line),
 ]
+Prompt = Annotated[
+    str, StringConstraints(strip_whitespace=True, max_length=limits.PROMPT_CHARS), AfterValidator(_no_nul)
+]
 Argument = Annotated[str, StringConstraints(max_length=limits.TEXT_CHARS), AfterValidator(_visible)]
 Word = Annotated[Line, AfterValidator(str.lower)]
 Choice = Annotated[Line | None, AfterValidator(lambda text: text or None)]
@@ -87,6 +96,8 @@ Count = Annotated[int, Field(gt=0, le=limits.COUNT)]
 Many = Annotated[tuple[T, ...], Field(max_length=limits.LIST_ITEMS)]
 
 
-def shorthand(key: str) -> BeforeValidator:
+def shorthand(key: str, *, many: bool = False) -> BeforeValidator:
     """Lets a plain value stand for a table that has only this key."""
-    return BeforeValidator(lambda value: {key: value} if isinstance(value, str | int | float) else value)
+    return BeforeValidator(
+        lambda value: {key: [value] if many else value} if isinstance(value, str | int | float) else value
+    )

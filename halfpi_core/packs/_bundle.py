@@ -1,6 +1,7 @@
 """A pack's files as one value, named by their digest."""
 
 import hashlib
+import posixpath
 import re
 import struct
 from collections.abc import Collection, Mapping
@@ -11,7 +12,7 @@ from typing import Self
 from halfpi_core._config import config_text
 from halfpi_core._errors import ConfigError
 from halfpi_core.packs import _limits as limits
-from halfpi_core.packs._errors import PackError, quoted
+from halfpi_core.packs._errors import PackError, quoted, suggestion
 from halfpi_core.packs._manifest import Manifest
 from halfpi_core.packs._reading import MANIFEST, PROMPT, SKILL, read_manifest
 from halfpi_core.tools._names import fold
@@ -40,11 +41,8 @@ class Bundle:
         _check_paths(files)
         if MANIFEST not in files:
             raise PackError(f"The pack has no {MANIFEST}.")
-        try:
-            names = [name for name in (MANIFEST, PROMPT, SKILL) if name in files]
-            texts = {name: config_text(label if name == MANIFEST else name, files[name]) for name in names}
-        except ConfigError as error:
-            raise PackError(str(error), error.advice) from None
+        names = [name for name in (MANIFEST, PROMPT, SKILL) if name in files]
+        texts = {name: text_of(files[name], label if name == MANIFEST else name) for name in names}
         # In one encoding, so that every editor's copy has one digest, and no later reader has to guess.
         kept = {**files, **{name: text.encode() for name, text in texts.items()}}
         check_amount(len(kept), sum(map(len, kept.values())))
@@ -78,11 +76,34 @@ class Bundle:
     @classmethod
     def _parsed(cls, files: dict[str, bytes], texts: dict[str, str], label: str) -> Self:
         manifest, warnings = read_manifest(texts, label)
+        _check_programs(manifest, files, label)
         digest = hashlib.sha256(_packed(files)).hexdigest()
         return cls(digest, MappingProxyType(dict(sorted(files.items()))), manifest, warnings)
 
     def to_bytes(self) -> bytes:
         return _packed(self.files)
+
+
+def text_of(content: bytes, label: str) -> str:
+    try:
+        return config_text(label, content)
+    except ConfigError as error:
+        raise PackError(str(error), error.advice) from None
+
+
+def _check_programs(manifest: Manifest, files: Collection[str], label: str) -> None:
+    for tool in manifest.tools:
+        for word in tool.command:
+            path = posixpath.normpath(word.removeprefix("{pack}/") or ".")
+            present = path == "." or any(f"{file}/".startswith(f"{path}/") for file in files)
+            if word.startswith("{pack}/") and not present:
+                others = [file for file in files if file not in (MANIFEST, PROMPT, SKILL)]
+                raise PackError(
+                    f"{label}: the tool {tool.name} uses {quoted(word)}, which is not among the pack's files.",
+                    suggestion(path, others[:20])
+                    if others
+                    else "Put the manifest and its files in a folder of their own, and give that folder.",
+                )
 
 
 def _packed(files: Mapping[str, bytes]) -> bytes:

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from halfpi_core.packs import _limits as limits
-from halfpi_core.packs._bundle import Bundle, check_amount
+from halfpi_core.packs._bundle import Bundle, check_amount, text_of
 from halfpi_core.packs._errors import PackError, quoted
 from halfpi_core.packs._manifest import Manifest
-from halfpi_core.packs._reading import MANIFEST, PROMPT, SKILL
+from halfpi_core.packs._reading import MANIFEST, PROMPT, SKILL, read_manifest
 
 _MANIFEST_NAME = re.compile(r"(?i)([^.].*\.)?hand\.toml(\.txt)?")
 _LITTER = re.compile(r"(?is)\..*|__pycache__|__MACOSX|thumbs\.db|desktop\.ini|.*~|.*\.pyc")
@@ -45,7 +45,7 @@ def _read(path: Path, label: str) -> Bundle:
         file = path
     folder = file.parent
     files = {MANIFEST: _content(file, follow=not as_folder)}
-    alone = Bundle.of(files, label).manifest
+    alone = read_manifest({MANIFEST: text_of(files[MANIFEST], label)}, label)[0]
     prompts = {n.lower(): n for n in _names(folder) if n.lower() in (PROMPT.lower(), SKILL.lower())}
     if _owns(folder, file, alone, as_folder):
         canonical = {prompts[name.lower()]: name for name in (PROMPT, SKILL) if name.lower() in prompts}

@@ -12,11 +12,11 @@ from halfpi_core.packs._base import (
     Argument,
     Choice,
     Count,
-    Key,
     Line,
     Many,
     PackName,
     Part,
+    Prompt,
     Seconds,
     Text,
     ToolName,
@@ -105,7 +105,7 @@ class PackTool(Part):
 class PrepareStep(Part):
     tool: Line
     args: JsonObject = Field(default_factory=dict)
-    id: Key = ""
+    id: Line = ""
     """The tool's name, unless another is given."""
     each_device: bool = False
     background: bool = False
@@ -124,10 +124,34 @@ class AgentLimits(Part):
     temperature: Annotated[float, Field(ge=0, le=2)] | None = None
     max_iterations: Count | None = None
     """Model requests in one run."""
+    model: Choice = None
+    """A provider's own name for a model. It is used if Mind has it, and the manifest's `model` is not set."""
+
+
+class Metric(Part):
+    """A value of the pack's state, to show with the pack."""
+
+    label: Line
+    key: Line
+    format: Word = "number"
+
+    def text(self, value: JsonValue) -> str:
+        try:
+            number = float(as_text(value))
+            whole = round(number)
+        except (ValueError, OverflowError):
+            return as_text(value)
+        plain = f"{number:,.2f}".rstrip("0").rstrip(".")
+        if self.format == "duration":
+            return f"{whole // 3600}:{whole // 60 % 60:02}:{whole % 60:02}"
+        return {"number": plain, "percentage": f"{plain}%", "bytes": f"{whole:,} bytes"}.get(
+            self.format, as_text(value)
+        )
 
 
 class Manifest(Part):
     name: PackName
+    title: Line = ""
     version: Line = ""
     description: Text = ""
     type: Word = ""
@@ -136,9 +160,7 @@ class Manifest(Part):
     icon: Line = ""
     dialect: Literal["halfpi", "openfang"] = "halfpi"
 
-    prompt: Annotated[
-        str, StringConstraints(strip_whitespace=True, max_length=limits.PROMPT_CHARS, pattern=r"^[^\x00]*$")
-    ] = ""
+    prompt: Prompt = ""
     """With the text of PROMPT.md or SKILL.md, where those apply."""
     workflow: Many[WorkflowStep] = ()
     parameters: Many[Parameter] = ()
@@ -171,6 +193,7 @@ class Manifest(Part):
     tools: Many[PackTool] = ()
     prepare: Many[PrepareStep] = ()
     result_from: Choice = None
+    metrics: Many[Metric] = ()
 
     def tool(self, name: str) -> PackTool | None:
         """One of the pack's own."""

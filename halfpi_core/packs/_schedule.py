@@ -58,6 +58,7 @@ def check_cron(pattern: str) -> str:
     if len(fields) != 5:
         seconds = " Leave out the seconds and the year." * (len(fields) in (6, 7))
         raise ValueError(f"{quoted(pattern)} is not a cron expression, which has {_FIELDS}.{seconds}".rstrip("."))
+    fields[4] = re.sub(r"(?<!sun)(?<!0)-sun", "-7", fields[4])  # cronsim's Sunday is 0, which ends no range
     try:
         next(CronSim(cron := " ".join(fields), datetime(2000, 1, 1)))
     except CronSimError as error:

@@ -19,7 +19,7 @@ def template_values(manifest: Manifest, inputs: Mapping[str, JsonValue]) -> dict
 
 def fill_text(template: str, values: Mapping[str, JsonValue]) -> str:
     """Unknown names stay as they are, and what is inserted is not looked at again."""
-    return PLACEHOLDER.sub(lambda found: as_text(values[found[1]]) if found[1] in values else found[0], template)
+    return PLACEHOLDER.sub(lambda found: as_text(_value(found, values)), template)
 
 
 def fill(template: JsonValue, values: Mapping[str, JsonValue]) -> JsonValue:
@@ -31,4 +31,9 @@ def fill(template: JsonValue, values: Mapping[str, JsonValue]) -> JsonValue:
     if not isinstance(template, str):
         return template
     whole = PLACEHOLDER.fullmatch(template)
-    return values[whole[1]] if whole and whole[1] in values else fill_text(template, values)
+    return _value(whole, values) if whole else fill_text(template, values)
+
+
+def _value(found: re.Match[str], values: Mapping[str, JsonValue]) -> JsonValue:
+    name = found[1] if found[1] in values else next((n for n in values if n.lower() == found[1].lower()), None)
+    return found[0] if name is None else values[name]

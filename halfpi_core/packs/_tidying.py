@@ -5,6 +5,7 @@ import types
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date, time
+from difflib import get_close_matches
 from enum import Enum
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
@@ -29,6 +30,8 @@ class Notes:
 
     warnings: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    root: tuple[Place, type[BaseModel]] | None = None
+    """The outermost table, where a stray key may belong."""
 
     def warn(self, place: Place, text: str) -> None:
         self.warnings.append(f"{spell(place)}: {text}" if place else text)
@@ -65,12 +68,13 @@ def _bare(annotation: Any) -> Any:
 def _table(table: Table, model: type[BaseModel], place: Place, notes: Notes) -> Table:
     names = {folded(name): name for name in model.model_fields}
     tidied: Table = {}
+    notes.root = notes.root or (place, model)
     for key, value in table.items():
         name = names.get(folded(key))
         if name is None and len(notes.warnings) > limits.WARNINGS:
             notes.warn((*place, key), "unknown key, ignored.")
         elif name is None:
-            notes.warn((*place, key), f"unknown key, ignored. {_instead(key, model, place)}")
+            notes.warn((*place, key), f"unknown key, ignored. {_instead(key, model, place, notes)}")
         elif name in tidied:
             notes.refuse((*place, key), f"{name} is given twice, in different spellings. Keep one.")
         else:
@@ -78,8 +82,18 @@ def _table(table: Table, model: type[BaseModel], place: Place, notes: Notes) -> 
     return tidied
 
 
-def _instead(key: str, model: type[BaseModel], place: Place) -> str:
-    return suggestion(key, model.model_fields)
+def _instead(key: str, model: type[BaseModel], place: Place, notes: Notes) -> str:
+    if place and (near := get_close_matches(key[:100].lower(), model.model_fields, 1, 0.8)):
+        return f"Did you mean {near[0]}?"
+    top, outermost = notes.root or (place, model)
+    if folded(key) in map(folded, outermost.model_fields):
+        return f"It belongs in [{spell(top)}]: move it up." if top else "It belongs at the top of the file."
+    for name, inner in model.model_fields.items():
+        kind = _bare(inner.annotation)
+        if isinstance(kind, type) and issubclass(kind, BaseModel) and folded(key) in map(folded, kind.model_fields):
+            return f"It belongs in [{spell((*place, name))}]."
+    hint = suggestion(key, model.model_fields)
+    return hint if hint.endswith("?") or len(model.model_fields) < 12 else "docs/pack-manifest.md lists the keys."
 
 
 def _as_json(value: Any, place: Place, notes: Notes, depth: int = 0) -> Any:

@@ -3,7 +3,7 @@
 import typer
 
 from halfpi_face._cli.options import Json, stands_alone
-from halfpi_face._cli.packs import catalogues, history, keys, listing, managing, running
+from halfpi_face._cli.packs import authoring, catalogues, history, keys, listing, managing, running
 
 commands = typer.Typer()
 pack = typer.Typer()
@@ -19,6 +19,7 @@ def list_unless_told_otherwise(context: typer.Context, as_json: Json = False) ->
 pack.add_typer(listing.commands)
 pack.add_typer(running.commands)
 pack.add_typer(managing.commands)
+pack.add_typer(authoring.commands)
 pack.add_typer(catalogues.commands)
 pack.add_typer(keys.commands)
 pack.add_typer(history.commands)
