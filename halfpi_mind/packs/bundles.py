@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable
 from typing import Generic, TypeVar
 
 from sqlalchemy import bindparam, select
@@ -10,7 +10,7 @@ from sqlalchemy import bindparam, select
 from halfpi_core.packs import Bundle, Manifest, Overrides, configured
 from halfpi_mind.errors import NotFound
 from halfpi_mind.packs import limits
-from halfpi_mind.store.schema import pack_bundles
+from halfpi_mind.store.schema import pack_bundles, pack_runs, packs
 from halfpi_mind.store.transaction import Reader, Transaction
 
 T = TypeVar("T")
@@ -45,6 +45,12 @@ _manifests = _Recent[Manifest](limits.MANIFESTS_CACHED)
 def put(transaction: Transaction, bundle: Bundle) -> None:
     if not transaction.first(_HELD, digest=bundle.digest):
         transaction.insert(pack_bundles, id=bundle.digest, data=bundle.to_bytes(), created_at=transaction.now)
+
+
+def prune(transaction: Transaction, but: Collection[str]) -> None:
+    """Drop the versions that no pack and no run refers to."""
+    unused = (pack_bundles.c.id.not_in(select(table.c.digest)) for table in (packs, pack_runs))
+    transaction.execute(pack_bundles.delete().where(pack_bundles.c.id.not_in(but), *unused))
 
 
 def data_of(reader: Reader, digest: str) -> bytes:

@@ -35,7 +35,8 @@ class Shelf:
         return pack.bundled and pack.name in self.by_name and self.by_name[pack.name].digest != pack.digest
 
     def stock(self, tx: Transaction) -> None:
-        """List what is missing. A pack that was granted keeps its content until a person updates it."""
+        """List what is missing, and drop unused versions. A granted pack keeps its content until it is updated."""
+        bundles.prune(tx, but=[bundle.digest for bundle in self.by_name.values()])
         for pack in records.listed(tx):
             if pack.bundled and pack.granted_at is None and pack.name not in self.by_name:
                 lifecycle.remove(tx, pack, by=None)

@@ -8,6 +8,7 @@ from gateway_core import Ticket, pair
 from gateway_core.wire import Kind
 from halfpi_core.packs import read_bundle
 from halfpi_face import Refused
+from tests.support.model_server import call, sh
 from tests.support.pack_folders import commit_all, install, write_pack
 from tests.support.world import finish, until
 
@@ -93,6 +94,27 @@ def test_an_update_needs_its_source_and_the_same_pack(shared):
         shared.call("review_pack_update", "homeless")
     with pytest.raises(Refused, match="That is the pack other, not homeless"):
         shared.call("review_pack", "homeless", source=write_pack(shared.user_home, "other"))
+
+
+def test_an_update_is_signed_unasked_only_from_a_source_that_was_named_on_this_face(shared):
+    def signed():
+        return not any("pack grant" in problem.fix for problem in shared.call("pack", "sworn").problems)
+
+    shared.add_hand("vault", policy=f'approvers = ["{shared.face.json("whoami")["signing_key"]}"]')
+    options = {"top": 'device = "vault"\nmode = "auto"', "requires": ["file.write"]}
+    install(shared, "sworn", **options)
+    write_pack(shared.user_home / "packs", "sworn", prompt="Second.", **options)
+    shared.call("update_pack", shared.call("review_pack_update", "sworn"))
+    assert signed()
+
+    other = shared.add_face("stranger")
+    moved = write_pack(shared.user_home / "elsewhere", "sworn", prompt="Third.", **options)
+    other.call("update_pack", other.call("review_pack", "sworn", source=moved))
+    shared.call("update_pack", shared.call("review_pack_update", "sworn"))
+    assert not signed()
+    shared.call("update_pack", shared.call("review_pack", "sworn", source=moved))
+    assert signed()
+    shared.hands["vault"].kill(), shared.call("revoke", "vault")
 
 
 def test_a_grant_is_for_the_content_and_rights_that_were_shown(shared):
@@ -186,6 +208,39 @@ def test_each_change_is_audited_once_and_a_removed_name_starts_afresh(shared):
     verbs = ["installed", "configured", "paused", "enabled", "removed", "installed"]
     assert [(entry.type, entry.by) for entry in entries] == [(f"pack.{verb}", "laptop") for verb in verbs]
     assert (entries[0].facts["digest"], entries[0].facts["rights"]) == (first.digest, list(first.rights))
+
+
+def test_removal_is_refused_under_a_run_unless_that_is_cancelled(shared):
+    install(shared, "busy", sh("sleep 600"), top='mode = "yolo"', requires=["shell.exec"])
+    run = shared.call("run_pack", "busy")
+    until(lambda: any(each.status == "running" for each in shared.call("card", run.turn).runs))
+    assert shared.call("pack", "busy").status == "running"
+    assert "--cancel" in shared.face.cli("pack", "remove", "busy", ok=False).stderr
+    shared.face.cli("pack", "remove", "busy", "--cancel")
+    card = shared.call("card", run.turn, wait=True)
+    assert (card.status, card.runs[0].status) == ("cancelled", "cancelled")
+    assert "busy" not in [pack.name for pack in shared.call("packs")]
+
+
+def test_a_waiting_run_keeps_its_version_and_the_status_follows_the_runs(shared):
+    top = 'requires_approval = true\nmode = "auto"'
+    install(shared, "steady", call("write_file", path="first", content="1"), top=top, requires=["file.write"])
+    run = shared.call("run_pack", "steady")
+    approval = until(lambda: [each for each in shared.call("approvals") if each.turn == run.turn])[0]
+    assert install(shared, "steady", top="max_tokens = 1").status == "needs_approval"
+    shared.call("remove_pack", install(shared, "passing").name)  # which drops unused versions
+    shared.call("approve", approval.id)
+    assert shared.call("card", run.turn, wait=True).status == "succeeded" and shared.hand.read("first") == "1"
+    assert shared.call("pack", "steady").status == "idle"
+    shared.call("card", shared.call("run_pack", "steady").turn, wait=True)
+    pack = shared.call("pack", "steady")
+    assert (pack.status, pack.last_run_status) == ("error", "failed") and "token" in pack.problems[0].cause
+
+
+def test_a_model_that_mind_lacks_needs_setting_up(shared):
+    pack = install(shared, "dreamer", top='model = "huge"')
+    assert pack.status == "setup_needed" and "--model" in pack.problems[0].fix
+    assert configure(shared, "dreamer", model="").status == "idle"
 
 
 def test_a_pack_pauses_when_the_face_that_granted_it_is_revoked(shared):
