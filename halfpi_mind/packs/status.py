@@ -1,7 +1,7 @@
 """A pack's status, and what to do about it."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from gateway_core.wire import PackProblem, PackRunStatus, PackStatus
 from halfpi_mind.devices import records as devices
@@ -34,8 +34,11 @@ def status_of(reader: Reader, pack: Pack, problems: tuple[PackProblem, ...]) -> 
     return min(found, key=_FIRST_TO_LAST.index)
 
 
-def problems_of(reader: Reader, pack: Pack, presence: Presence) -> tuple[PackProblem, ...]:
+def problems_of(reader: Reader, pack: Pack, presence: Presence, models: Collection[str]) -> tuple[PackProblem, ...]:
     problems = setup_problems(reader, pack)
+    if (model := pack.manifest(reader).model) and model not in models:
+        fix = f"Run `halfpi pack configure {pack.name} --model NAME`. Mind has: {', '.join(models) or 'none'}."
+        problems.append(PackProblem(status=PackStatus.SETUP_NEEDED, cause=f"There is no model {model}.", fix=fix))
     if pack.paused and pack.pause_reason:
         fix = f"Run `halfpi pack enable {pack.name}`."
         problems.insert(0, PackProblem(status=PackStatus.PAUSED, cause=pack.pause_reason, fix=fix))
@@ -43,7 +46,8 @@ def problems_of(reader: Reader, pack: Pack, presence: Presence) -> tuple[PackPro
         fix = f"Start `halfpi-hand run` on {hand.name}."
         problems.append(PackProblem(status=PackStatus.UNAVAILABLE, cause=f"{hand.name} is offline.", fix=fix))
     if (last := latest_run(reader, pack.id)) and last.state is PackRunStatus.FAILED:
-        cause = "Its last run failed" + (f": {last.error.strip().splitlines()[0][:200]}" if last.error else ".")
+        error = " ".join((last.error or "").split())
+        cause = f"Its last run failed. {error[:200]}{'…' * (len(error) > 200)}".strip()
         problems.append(PackProblem(status=PackStatus.ERROR, cause=cause, fix=f"See `halfpi show {last.turn}`."))
     return tuple(problems)
 

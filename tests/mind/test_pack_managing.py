@@ -8,7 +8,7 @@ from gateway_core import Ticket, pair
 from gateway_core.wire import Kind
 from halfpi_core.packs import read_bundle
 from halfpi_face import Refused
-from tests.support.model_server import call, sh
+from tests.support.model_server import call, shell
 from tests.support.pack_folders import commit_all, install, write_pack
 from tests.support.world import finish, until
 
@@ -211,7 +211,7 @@ def test_each_change_is_audited_once_and_a_removed_name_starts_afresh(shared):
 
 
 def test_removal_is_refused_under_a_run_unless_that_is_cancelled(shared):
-    install(shared, "busy", sh("sleep 600"), top='mode = "yolo"', requires=["shell.exec"])
+    install(shared, "busy", shell("sleep 600"), top='mode = "yolo"', requires=["shell.exec"])
     run = shared.call("run_pack", "busy")
     until(lambda: any(each.status == "running" for each in shared.call("card", run.turn).runs))
     assert shared.call("pack", "busy").status == "running"
