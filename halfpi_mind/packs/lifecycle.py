@@ -84,7 +84,7 @@ def device_joined(tx: Transaction, device: Device, replaced: Device | None) -> N
         return
     for pack in records.listed(tx):
         waited = pack.hand is None and placing.binding_for(tx, pack.manifest(tx), None).hand == device.id
-        if pack.granted_by and (waited or (replaced and pack.hand == replaced.id)):
+        if pack.granted_at is not None and (waited or (replaced and pack.hand == replaced.id)):
             pack.update(tx, hand=device.id)
             audit.record(tx, "pack.moved", hand=device.name, pack=pack.id, name=pack.name)
 

@@ -36,7 +36,7 @@ def needs_hand(manifest: Manifest) -> bool:
 def binding_for(reader: Reader, manifest: Manifest, pack: Pack | None) -> Binding:
     """What is bound stays so while it exists and the manifest names it as before."""
     hand = project = None
-    if pack and pack.granted_by:
+    if pack and pack.granted_at is not None:
         before = pack.manifest(reader)
         if before.project == manifest.project:
             project = projects.active(reader, pack.project)
@@ -52,7 +52,7 @@ def binding_for(reader: Reader, manifest: Manifest, pack: Pack | None) -> Bindin
 
 def binding_of(reader: Reader, pack: Pack) -> Binding:
     """The granted one; or, without a grant, the one that it would get."""
-    return Binding(pack.hand, pack.project) if pack.granted_by else binding_for(reader, pack.manifest(reader), None)
+    return Binding(pack.hand, pack.project) if pack.granted_by else binding_for(reader, pack.manifest(reader), pack)
 
 
 def place_of(reader: Reader, pack: Pack) -> Place:

@@ -101,7 +101,7 @@ def test_an_update_is_signed_unasked_only_from_a_source_that_was_named_on_this_f
         return not any("pack grant" in problem.fix for problem in shared.call("pack", "sworn").problems)
 
     shared.add_hand("vault", policy=f'approvers = ["{shared.face.json("whoami")["signing_key"]}"]')
-    options = {"top": 'device = "vault"\nmode = "auto"', "requires": ["file.write"]}
+    options = {"top": 'device = "vault"\nmode = "auto"', "requires": ["shell.exec"]}
     install(shared, "sworn", **options)
     write_pack(shared.user_home / "packs", "sworn", prompt="Second.", **options)
     shared.call("update_pack", shared.call("review_pack_update", "sworn"))
@@ -245,11 +245,14 @@ def test_a_model_that_mind_lacks_needs_setting_up(shared):
 
 def test_a_pack_pauses_when_the_face_that_granted_it_is_revoked(shared):
     install(shared, "orphan", face=shared.add_face("tablet"))
+    shared.add_hand("second", start=False)
     shared.call("revoke", "tablet")
     pack = shared.call("pack", "orphan")
     assert (pack.status, pack.granted_by) == ("paused", None)
     assert pack.problems[0].cause == "tablet, which granted its rights, was removed."
     assert (enable(shared, "orphan").status, shared.call("pack", "orphan").granted_by) == ("idle", "laptop")
+    assert (install(shared, "lost").status, shared.call("pack", "orphan").device) == ("setup_needed", "study")
+    shared.call("revoke", "second")
 
 
 def test_a_project_gives_the_place_and_a_new_one_of_that_name_needs_a_new_grant(shared):
