@@ -10,7 +10,7 @@ from gateway_core.wire import FetchBundle, HeldPacks, ReleasedPacks, Started
 from halfpi_core.tools import MASK
 from halfpi_hand.sandbox.backends import Backend, choose
 from tests.gateway.stage import until
-from tests.support.fake_mind import call
+from tests.support.fake_mind import HandProcess, call
 from tests.support.pack_hand import Served, holding, python_tool
 
 TOOLS = (
@@ -84,7 +84,9 @@ async def test_a_tool_has_its_own_folders_and_imports_and_nothing_of_another_pac
     refused = await kit.run("look", "Path('a').touch()")
     assert 'its manifest must give the tool access = "write"' in refused.remark
     assert kit.fetches == 1
-    assert not (paired.folder / "checkpoints").exists() or not any((paired.folder / "checkpoints").rglob("*.*"))
+    assert not any((paired.folder / "checkpoints").glob("*"))
+    await kit.run("change", "pass")
+    assert any((paired.folder / "checkpoints").glob("*"))
 
 
 async def test_a_tool_outlives_its_daemon_and_its_changes_and_result_are_reported_masked_and_undone(paired, mind):
@@ -234,3 +236,21 @@ def test_a_hand_without_packs_imports_none_of_their_code():
     )
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
     assert json.loads(loaded) == ["halfpi_hand.packs.lazy"]
+
+
+async def test_a_home_inside_the_workspace_shows_only_the_packs_own_folders(mind, tmp_path):
+    hand = HandProcess(mind, tmp_path.resolve(), home=tmp_path.resolve() / "work/.halfpi-home")
+    try:
+        await hand.pair()
+        kit = await sandboxed(hand, "bubblewrap")
+        await served(hand, "other").json("look", "(state / 'a').touch(); print(1)")
+        code = """
+            (state / "b").touch()
+            beside = ["packs/other.pack_other/state/a", "packs/kit.pack_kit/secrets", "hand.toml"]
+            seen = [os.path.exists(state.parents[2] / path) for path in beside]
+            print(json.dumps([*seen, os.access(state.parent, os.W_OK), os.access(pack, os.W_OK)]))
+        """
+        assert await kit.json("change", code) == [False] * 5
+        assert (kit.folder.state / "b").exists()
+    finally:
+        await hand.close()
