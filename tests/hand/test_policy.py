@@ -55,7 +55,12 @@ def test_the_default_policy_allows_file_changes(path):
 
 def test_denying_exec_command_denies_every_tool_that_runs_programs():
     policy = Policy(workspaces=(), deny_tools=["exec_command"])
-    assert [tool for tool in TOOLS if policy.key_against(tool)] == ["exec_command", "delegate"]
+    assert [tool for tool in TOOLS if policy.key_against(tool)] == [
+        "exec_command",
+        "delegate",
+        "pack_tool",
+        "pack_needs",
+    ]
 
 
 @pytest.mark.parametrize(
