@@ -30,3 +30,5 @@ ERASED_AT_ONCE = 20
 FLUSH_EVERY_S = 1
 LONGEST_SWEEP_SLEEP_S = 60
 """A timer does not count the time for which the host was suspended."""
+TOOL_INPUT_BYTES = 8 * 1024 * 1024
+"""Of a tool's stdin. With its arguments and secrets it must fit one message."""

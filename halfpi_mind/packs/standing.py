@@ -5,10 +5,11 @@ from typing import Self
 
 from halfpi_core import FrozenCall
 from halfpi_core.packs import scope_of
-from halfpi_core.tools import PACK_PROGRAMS
+from halfpi_core.tools import PACK_PROGRAMS, PACK_TOOL
 from halfpi_mind.approvals import rules
 from halfpi_mind.approvals.rules import Rule
 from halfpi_mind.devices.records import Device
+from halfpi_mind.packs.carrying import overweight
 from halfpi_mind.packs.records import Pack, PackRun
 from halfpi_mind.store.transaction import Reader
 from halfpi_mind.turns.records import Turn
@@ -31,6 +32,8 @@ class Standing:
         grants = rules.of_pack(reader, hand, run.digest) if wants_signatures else []
         if wants_signatures and not grants and call.tool in PACK_PROGRAMS:
             return cls(refusal=f"Mind refused: {' '.join(unsigned(pack.name, hand))}")
+        if call.tool == PACK_TOOL and (reason := overweight(reader, run)):
+            return cls(refusal=f"Mind refused: {reason}")
         rights = scope_of(run.manifest(reader), run.digest, call.workspace or "").pack
         return cls(
             granted_by=pack.granted_by if rights and rights.names(call) else None,
