@@ -80,6 +80,7 @@ GUIDE = Guide(
         "risks": ("halfpi risks --project site --status all",),
         "search": ('halfpi search "where do deploys go" --project site', "halfpi search 备份 --in conversations"),
         "pack": ("halfpi pack install ./digest", "halfpi pack run digest", "halfpi pack runs digest"),
+        "pack webhook": ("halfpi pack webhook ci-fixer", "halfpi pack webhook ci-fixer --rotate"),
         "pack install": (
             "halfpi pack install ./digest --device study --set max_items=20",
             "halfpi pack install 'https://example.org/ann/packs.git#v2:digest'",

@@ -22,6 +22,7 @@ from halfpi_mind.packs import placing, records, status
 from halfpi_mind.packs.records import Pack, PackRun
 from halfpi_mind.packs.running import limits
 from halfpi_mind.packs.running.work import Progress
+from halfpi_mind.packs.triggers.limits import CLOCK_CORRECTION_S
 from halfpi_mind.runs.wording import duration
 from halfpi_mind.store.schema import pack_runs
 from halfpi_mind.store.transaction import Reader, Transaction, new_id
@@ -38,7 +39,7 @@ _r = pack_runs.c
 _BY_KEY = select(pack_runs).where(_r.pack == bindparam("pack"), _r.key == bindparam("key"))
 _NTH_NEWEST = (
     select(_r.created_at)
-    .where(_r.pack == bindparam("pack"))
+    .where(_r.pack == bindparam("pack"), _r.created_at <= bindparam("believed"))
     .order_by(_r.created_at.desc())
     .limit(1)
     .offset(bindparam("newer"))
@@ -127,7 +128,8 @@ def _check_concurrency(reader: Reader, pack: Pack, manifest: Manifest) -> None:
 def _check_rate(reader: Reader, pack: Pack, manifest: Manifest) -> None:
     if (rate := manifest.rate_limit) is None:
         return
-    oldest = reader.first(_NTH_NEWEST, pack=pack.id, newer=rate.max_requests - 1)
+    believed = reader.now + CLOCK_CORRECTION_S  # a run from a clock that was far ahead would count until that day
+    oldest = reader.first(_NTH_NEWEST, pack=pack.id, believed=believed, newer=rate.max_requests - 1)
     if oldest and (left := oldest.created_at + rate.window_seconds - reader.now) > 0:
         count = f"{rate.max_requests} run{'s' * (rate.max_requests != 1)}"
         raise Refused("rate", f"{pack.name} is at its rate limit of {count} in {duration(rate.window_seconds)}.", left)

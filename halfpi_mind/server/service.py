@@ -69,6 +69,10 @@ from halfpi_mind.packs.managing import PackCommands
 from halfpi_mind.packs.probing import Prober
 from halfpi_mind.packs.running.commands import PackRunCommands, wake_admitted
 from halfpi_mind.packs.shelf import Shelf
+from halfpi_mind.packs.triggers.dispatcher import dispatch_events
+from halfpi_mind.packs.triggers.endpoint import Webhooks
+from halfpi_mind.packs.triggers.hooks import WebhookCommands
+from halfpi_mind.packs.triggers.scheduler import keep_schedules
 from halfpi_mind.projects.commands import ProjectCommands
 from halfpi_mind.runs.commands import RunCommands
 from halfpi_mind.search.commands import SearchCommands
@@ -116,9 +120,11 @@ async def serve(folder: Path, config: MindConfig, listener: socket.socket, addre
             hub, actors = _assemble(database, config, identity, address, models, keys, web, library, shelf, tasks)
             for conversation in await database.read(with_unfinished_work):
                 actors.resume(conversation)
+            tasks.start(keep_schedules(database))
+            tasks.start(dispatch_events(database))
             announce(folder, address, identity.public_key)
             log.info("Mind is listening on %s.", address)
-            await serve_port(listener, hub, stop)
+            await serve_port(listener, hub, Webhooks(database, identity).route, stop)
         with suppress(StoreUnavailable):
             await database.write(forgive_attempts)
 
@@ -201,6 +207,7 @@ def _assemble(
     HistoryCommands(database, Produced(database, presence), surroundings.handover).register(router)
     PackRunCommands(database, keys.redact).register(router)
     tasks.start(wake_admitted(database, actors.resume))
+    WebhookCommands(database, identity, address, config.public_url).register(router)
     AuditCommands(database).register(router)
     TimelineCommands(database).register(router)
     watching.register(router)

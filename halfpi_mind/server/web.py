@@ -1,4 +1,4 @@
-"""Mind's port, which serves the gateway and a health check."""
+"""Mind's port, which serves the gateway, the packs' webhooks and a health check."""
 
 import asyncio
 import socket
@@ -26,9 +26,9 @@ async def _health(request: Request) -> PlainTextResponse:
     return PlainTextResponse("ok\n")
 
 
-async def serve_port(listener: socket.socket, hub: Hub, stop: asyncio.Event) -> None:
+async def serve_port(listener: socket.socket, hub: Hub, webhooks: Route, stop: asyncio.Event) -> None:
     """Serve until `stop` is set, then close every link."""
-    pages = Starlette(routes=[Route("/{prefix:path}healthz", _health)])
+    pages = Starlette(routes=[webhooks, Route("/{prefix:path}healthz", _health)])
 
     async def application(scope: Scope, receive: Receive, send: Send) -> None:
         await (hub.asgi if scope["type"] == "websocket" else pages)(scope, receive, send)

@@ -3,7 +3,7 @@
 import typer
 
 from halfpi_face._cli.options import Json, stands_alone
-from halfpi_face._cli.packs import authoring, catalogues, history, keys, listing, managing, running
+from halfpi_face._cli.packs import authoring, catalogues, history, keys, listing, managing, running, webhook
 
 commands = typer.Typer()
 pack = typer.Typer()
@@ -23,5 +23,6 @@ pack.add_typer(authoring.commands)
 pack.add_typer(catalogues.commands)
 pack.add_typer(keys.commands)
 pack.add_typer(history.commands)
+pack.add_typer(webhook.commands)
 
 commands.add_typer(pack, name="pack")
