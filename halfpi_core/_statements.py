@@ -75,6 +75,12 @@ class Scope(_Strict):
     def of_call(cls, tool: str, workspace: str, access: Access, args: JsonObject) -> Self:
         return cls(workspace=workspace, access=access, digest=call_digest(tool, workspace, access, args))
 
+    @property
+    def highest(self) -> Access:
+        """The highest level of anything that it covers."""
+        named = (*self.pack.tools.values(), *self.pack.commands.values()) if self.pack else ()
+        return max((self.access, *named), key=list(Access).index)
+
     def covers(self, call: FrozenCall, turn: str | None, pack: str | None = None) -> bool:
         """`pack` is the digest of the pack whose run makes the call."""
         if call.needs_a_person:

@@ -169,7 +169,7 @@ def listed(reader: Reader) -> list[RuleInfo]:
             workspace=(scope := Scope.model_validate_json(row.scope)).workspace,
             kind=row.kind,
             tool=row.tool,
-            access=scope.access,
+            access=scope.highest,
             subject=row.subject,
             created_by=row.author_name,
             created_at=instant(row.created_at),

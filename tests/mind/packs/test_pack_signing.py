@@ -31,6 +31,8 @@ def is_signed(detail):
 
 def test_installing_signs_and_a_mode_from_elsewhere_is_signed_only_on_request(guarded):
     world = guarded
+    install(world, "wide", tables=python_tool("send", 'access = "network"'), files={"tool.py": PY})
+    assert [rule.access for rule in world.call("rules") if "wide" in rule.subject] == ["network"]
     assert is_signed(install(world, "own", **TOOL))
     assert is_signed(change(world.face, "configure", "own", overrides={"mode": "auto"}))
     change(world.phone, "configure", "own", overrides={"mode": "yolo"})
