@@ -98,7 +98,7 @@ def revoke(
 def _fields(grant: HeldGrant, now: float) -> dict[str, object]:
     statement = grant.statement
     expires = time.strftime("%Y-%m-%d %H:%M", time.localtime(now + grant.left_s(now)))
-    scope = statement.scope.model_dump(mode="json", exclude_none=True)
+    scope = statement.scope.model_dump(mode="json", exclude_none=True) | {"access": statement.scope.highest.value}
     return {"id": statement.id, **scope, "subject": statement.subject, "signer": grant.signer, "expires": expires}
 
 

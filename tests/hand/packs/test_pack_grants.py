@@ -60,5 +60,6 @@ async def test_a_grant_covers_one_versions_tools_and_commands_and_the_rest_up_to
     for run, grants, expected in (("p1", (), "rejected"), ("p2", signed["proofs"], "succeeded")):
         proofs = (ApprovalStatement(run=run, **facts).signed(OWNER), *grants)
         assert await status(post.model_copy(update={"proofs": proofs}), run=run) == expected
+    assert " network " in await paired.command("grants")
     await paired.command("grants", "revoke", statement.id)
     assert await status(kit.call("look", "pass", **signed)) == "rejected"
