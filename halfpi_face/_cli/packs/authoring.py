@@ -64,7 +64,7 @@ def next_firings(
     start: Annotated[
         str | None, typer.Option("--from", metavar="INSTANT", help="Such as 2027-03-27T00:00+01:00. Default: now.")
     ] = None,
-    count: Annotated[int, typer.Option(min=1, max=_MOST_FIRINGS, metavar="N")] = 5,
+    count: Annotated[int, typer.Option(min=1, max=_MOST_FIRINGS, metavar="N", help="List this many.")] = 5,
     timezone: Annotated[
         str | None, typer.Option(metavar="ZONE", help="Default: the manifest's, or else this computer's.")
     ] = None,
