@@ -1,0 +1,128 @@
+"""What is kept of a pack's runs, and for how long."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from halfpi_face import Refused
+from tests.support.model_server import call, failure, in_turn, say
+from tests.support.pack_folders import install
+from tests.support.pack_runs import completed, ended, is_on_minds_disk, tables_with, tool
+from tests.support.world import until
+
+TOPIC = '[[hand.parameters]]\nname = "topic"\n'
+WRITES = {"requires": ["file.write"], "top": 'mode = "auto"'}
+
+
+def gone(world, *texts):
+    assert {text: tables_with(world, text) for text in texts} == {text: set() for text in texts}
+    until(lambda: not any(is_on_minds_disk(world, text) for text in texts), "the log to be flushed")
+
+
+def test_runs_have_their_record_and_add_up(shared):
+    steps = in_turn(say("First."), failure(400, "no such model"), say("Third."))
+    install(shared, "tallied", steps, top="requires_approval = true", tables=TOPIC)
+    for answer in ("approve", "approve", "approve", "deny"):
+        run = shared.call("run_pack", "tallied", {"topic": "tides"})
+        shared.call(answer, shared.approval().id)
+        ended(shared, run)
+    runs = shared.face.json("pack", "runs", "tallied")
+    assert [(run["status"], run["output"], run["approved_by"]) for run in runs] == [
+        ("cancelled", None, None),
+        ("completed", "Third.", "laptop"),
+        ("failed", None, "laptop"),
+        ("completed", "First.", "laptop"),
+    ]
+    assert "no such model" in runs[2]["error"] and runs[1]["input"] == {"topic": "tides"}
+    older = shared.call("pack_runs", "tallied", before=runs[1]["id"], limit=1)
+    assert [run.id for run in older] == [runs[2]["id"]]
+    stats, waits = shared.call("pack_stats", "tallied"), [run["approval_wait_s"] for run in runs]
+    assert (stats.runs, stats.success_rate, stats.waited) == (4, 2 / 3, 4)
+    assert (stats.mean_approval_wait_s, stats.longest_approval_wait_s) == pytest.approx((sum(waits) / 4, max(waits)))
+    assert stats.tokens == sum(run["usage"]["input_tokens"] + run["usage"]["output_tokens"] for run in runs) > 0
+    assert "Success rate   66%" in shared.face.cli("pack", "runs", "tallied").stdout
+    shown = shared.face.cli("pack", "result", runs[1]["id"]).stdout
+    assert 'topic = "tides"' in shown and "manual by laptop" in shown and shown.endswith("\nThird.\n")
+    entry = shared.call("timeline", kinds=["turn"]).entries[-1]
+    assert (entry.pack, entry.pack_run, entry.trigger, entry.by) == ("tallied", runs[0]["id"], "manual", "laptop")
+
+
+def test_a_run_that_logs_nothing_leaves_no_text_and_can_still_be_undone(shared):
+    steps = call("write_file", path="quiet.txt", content="wrote-mk1 in-mk1"), call("echo"), say("said-mk1")
+    audit = "[hand.audit]\nlog_inputs = false\nlog_outputs = false\n"
+    options = WRITES | {"top": 'mode = "normal"\nrequires_approval = true'}
+    install(shared, "quiet", *steps, tables=TOPIC + audit + tool("echo", "cat; printf 'tool-%s' mk1"), **options)
+    run = shared.call("run_pack", "quiet", {"topic": "in-mk1"})
+    shared.call("approve", shared.approval().id)
+    waiting = shared.approval()
+    assert {"pack_runs", "contents"} <= tables_with(shared, "in-mk1")
+    shared.call("approve", waiting.id)
+    assert ended(shared, run).output == "said-mk1"
+    gone(shared, "in-mk1", "wrote-mk1", "tool-mk1", "said-mk1")
+    (listed,), seen_by_another = shared.call("pack_runs", "quiet"), shared.add_face("other").call("pack_run", run.id)
+    assert listed == seen_by_another
+    assert (listed.input, listed.output, listed.erased) == (None, None, ("inputs", "outputs", "messages"))
+    assert [(each.path, each.diff) for each in shared.call("diff", run.turn)] == [("quiet.txt", "")]
+    for command in (("show", run.turn), ("events", run.conversation), ("audit",), ("timeline",), ("why", "quiet.txt")):
+        assert "mk1" not in shared.face.cli(*command).stdout
+    shared.face.cli("undo", run.turn)
+    assert shared.hand.read("quiet.txt") is None
+    shared.mind.cli("audit", "verify")
+
+
+@pytest.mark.parametrize("options", [(), ("--json",)])
+def test_a_waiting_command_still_shows_the_result(shared, options):
+    done = tool("end", """printf '{"text": "res-%s", "done": true}' mk2 > "$HALFPI_RESULT" """)
+    install(shared, "mute", tables=f'[hand.audit]\nlog_outputs = false\n{done}[[hand.prepare]]\ntool = "end"')
+    assert shared.face.cli("pack", "run", "mute", *options).stdout.count("res-mk2") == 1
+    gone(shared, "res-mk2")
+
+
+def test_a_waiting_command_still_shows_the_error(shared):
+    install(shared, "hushed", failure(400, "err-mk3"), tables="[hand.audit]\nlog_outputs = false")
+    assert "err-mk3" in shared.face.cli("pack", "run", "hushed", ok=False).stderr
+    gone(shared, "err-mk3")
+
+
+def test_each_switch_keeps_what_the_other_erases(shared):
+    steps = in_turn(say("out-mk4"), failure(400, "cannot do in-mk4"))
+    install(shared, "blind", steps, tables=f"{TOPIC}[hand.audit]\nlog_inputs = false")
+    completed(shared, "blind", topic="in-mk4")
+    ended(shared, shared.call("run_pack", "blind", {"topic": "in-mk4"}))
+    failed, done = shared.call("pack_runs", "blind")
+    assert (done.input, done.output) == (None, "out-mk4") and "cannot do [input]" in failed.error
+    install(shared, "dumb", say("out-mk5"), tables=f"{TOPIC}[hand.audit]\nlog_outputs = false")
+    completed(shared, "dumb", topic="in-mk5")
+    assert [(run.input, run.output) for run in shared.call("pack_runs", "dumb")] == [({"topic": "in-mk5"}, None)]
+    gone(shared, "in-mk4", "out-mk5")
+
+
+def test_retention_erases_old_runs_and_their_files_and_leaves_the_chain_valid(shared):
+    tables = TOPIC + tool("make", 'cat > "$HALFPI_OUTPUT/given"')
+    steps = in_turn(
+        *(call("write_file", path=f"name-{mark}", content=f"wrote-{mark}") for mark in ("mk6", "mk7", "mk8"))
+    )
+    script = steps, call("make"), in_turn(say("said-mk6"), say("said-mk7"), say("said-mk8"))
+    install(shared, "aging", *script, tables=f"{tables}[hand.audit]\nretention_days = 30", **WRITES)
+    runs = [completed(shared, "aging", topic=f"in-{mark}") for mark in ("mk6", "mk7", "mk8")]
+    outputs = [next(shared.hand.folder.glob(f"packs/*/outputs/{run.id}")) for run in runs]
+    shared.mind.kill()
+    with closing(sqlite3.connect(shared.mind.folder / "mind.db")) as store, store:
+        for run, days in zip(runs, (30.1, 29.9), strict=False):
+            aged = "UPDATE pack_runs SET ended_at = ended_at - :s, expires_at = expires_at - :s WHERE id = :id"
+            store.execute(aged, {"s": days * 86_400, "id": run.id})
+    shared.mind.start()
+    until(lambda: not outputs[0].exists(), "the Hand to delete the files")
+    gone(shared, "in-mk6", "name-mk6", "wrote-mk6", "said-mk6")
+    assert [run.output for run in shared.call("pack_runs", "aging")] == ["said-mk8", "said-mk7"]
+    with pytest.raises(Refused, match="retention_days"):
+        shared.call("pack_files", runs[0].id)
+
+    install(shared, "aging", *script, tables=f"{tables}[hand.audit]\nretention_days = 7", **WRITES)
+    until(lambda: not outputs[1].exists(), "the shorter retention")
+    gone(shared, "mk7")
+    assert shared.call("pack_stats", "aging").runs == 1
+    assert json.loads((outputs[2] / "given").read_text())["inputs"] == {"topic": "in-mk8"}
+    shared.mind.cli("audit", "verify")
