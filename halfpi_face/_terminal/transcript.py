@@ -41,6 +41,12 @@ class _Reply:
         self._screen.end_answer()
         self._shown, self._agreed = "", 0
 
+    def lapse(self) -> str:
+        """End one whose text has been erased, and return what was shown of it."""
+        shown = self._shown
+        self.finish(shown)
+        return shown
+
     def _start_over(self, text: str) -> None:
         self._screen.end_answer()
         self._screen.note("(That reply was cut off, and is replaced.)", Style.DIM)
@@ -70,6 +76,13 @@ class Transcript:
         self._last: _Run | None = None
         """The run that the lines above are about."""
         self._thinking = False
+        self._erased: str | None = None
+        """What was shown of the last reply, if Mind no longer had it."""
+
+    def conclude(self, answer: str) -> None:
+        """A pack that logs nothing has its answer only on the card, and only for whoever started it."""
+        if self._erased is not None and answer.strip() != self._erased.strip():
+            self._reply.finish(answer)
 
     def show(self, item: Event | Delta) -> None:
         if isinstance(item, Delta):
@@ -96,6 +109,7 @@ class Transcript:
         run = self._runs.get(event.run)
         match event.type:
             case "reply":
+                self._erased = self._reply.lapse() if event.text is None else None
                 self._reply.finish(event.text or "")
                 self._thinking, self._last = False, None
             case "run.created":

@@ -54,7 +54,7 @@ def exit_status(card: Card | None, interrupted: bool) -> int:
 class _Watcher:
     def __init__(self, face: Face, screen: Screen) -> None:
         self.interrupted = asyncio.Event()
-        self._screen = screen
+        self._screen, self._transcript = screen, Transcript(screen)
         self._approver = Approver(face, screen)
         self._backlog: asyncio.Queue[Event | Delta] = asyncio.Queue()
         self._turn: asyncio.Future[Turn] = asyncio.get_running_loop().create_future()
@@ -76,6 +76,7 @@ class _Watcher:
         except ExceptionGroup as group:
             raise group.exceptions[0] from None
         card = await turn.result()
+        self._transcript.conclude(card.text)
         self._summarise(card)
         await self._looker.look(0)
         return card
@@ -98,10 +99,9 @@ class _Watcher:
                 self._backlog.put_nowait(item)
 
     async def _show(self) -> None:
-        transcript = Transcript(self._screen)
         while True:
             item = await self._backlog.get()
-            transcript.show(item)
+            self._transcript.show(item)
             if item.type == "turn.ended":
                 return
             if isinstance(item, Event) and item.type == "approval.requested" and item.approval:

@@ -10,8 +10,8 @@ MANIFESTS_CACHED = 2048
 # Needs
 NEEDS_PER_PROBE = 500
 PROBE_S = 5
-MET_NEEDS_FRESH_S = 10
-"""A Hand that had everything is not asked again sooner. One that lacked something always is."""
+NEEDS_FRESH_S = 10
+"""A Hand is asked again sooner only if its last answer keeps a pack from running."""
 
 # History
 HISTORY_PAGE_CHARS = 2_000_000

@@ -30,13 +30,21 @@ class _Question:
 
     advert: str | None
     wanted: set[Need] = field(default_factory=set)
+    urgent: bool = field(default=False, compare=False)
+    """The last answer keeps a pack from running, so only a new one will do."""
 
 
 @dataclass(frozen=True)
 class _Asked:
     link: HandLink
     question: _Question
-    good_until: float
+    at: float
+    answered: bool
+
+    def settles(self, link: HandLink, question: _Question, since: float) -> bool:
+        """A Hand that did not answer is left alone for a while, or each caller in line would wait for it."""
+        fresh_s = 0 if question.urgent and self.answered else limits.NEEDS_FRESH_S
+        return (self.link, self.question) == (link, question) and self.at + fresh_s > since
 
 
 class Prober:
@@ -68,15 +76,13 @@ class Prober:
     async def _probe(self, hand: str, question: _Question, since: float) -> None:
         async with self._locks[hand]:
             link, last = self._presence.link(hand), self._asked.get(hand)
-            if link is None or (last and (last.link, last.question) == (link, question) and last.good_until > since):
+            if link is None or (last and last.settles(link, question, since)):
                 return
             at, found = time.monotonic(), await _found(link, question.wanted)
             with suppress(StoreUnavailable):
                 if found is not None and found != await self._database.read(lambda r: needs.findings(r, hand)):
                     await self._database.write(lambda tx: needs.store(tx, hand, found))
-                # One that did not answer is left alone for a while too, or each caller in line would wait for it.
-                fresh_s = limits.MET_NEEDS_FRESH_S * (found is None or all(found.values()))
-                self._asked[hand] = _Asked(link, question, at + fresh_s)
+                self._asked[hand] = _Asked(link, question, at, answered=found is not None)
 
 
 def _questions(reader: Reader, name: str | None) -> dict[str, _Question]:
@@ -88,6 +94,8 @@ def _questions(reader: Reader, name: str | None) -> dict[str, _Question]:
             questions.setdefault(hand.id, _Question(hand.advert)).wanted.update(wanted)
             if name is None or name.lower() in (pack.id, pack.name.lower()):
                 concerned.add(hand.id)
+                if (name or not pack.paused) and any(needs.lacking(reader, pack)):
+                    questions[hand.id].urgent = True
     return {hand: questions[hand] for hand in concerned}
 
 

@@ -48,7 +48,7 @@ def problems_of(reader: Reader, pack: Pack, presence: Presence, models: Collecti
     if (last := latest_run(reader, pack.id)) and last.state is PackRunStatus.FAILED:
         error = " ".join((last.error or "").split())
         cause = f"Its last run failed. {error[:200]}{'…' * (len(error) > 200)}".strip()
-        problems.append(PackProblem(status=PackStatus.ERROR, cause=cause, fix=f"See `halfpi show {last.turn}`."))
+        problems.append(PackProblem(status=PackStatus.ERROR, cause=cause, fix=f"See `halfpi pack result {last.id}`."))
     return tuple(problems)
 
 

@@ -30,6 +30,7 @@ from halfpi_mind.hands.place import Place
 from halfpi_mind.hands.presence import Presence
 from halfpi_mind.meetings import acting
 from halfpi_mind.memory.reading import Viewer
+from halfpi_mind.packs.history.handover import Handover
 from halfpi_mind.projects import records as projects
 from halfpi_mind.runs import intake
 from halfpi_mind.runs import lifecycle as runs
@@ -50,6 +51,7 @@ class TurnCommands:
     feeds: Feeds
     presence: Presence
     openings: Openings
+    handover: Handover
 
     def register(self, router: Router) -> None:
         router.add(Ask, self.ask, Role.AGENT)
@@ -116,7 +118,8 @@ class TurnCommands:
         while isinstance(seen, Turn):
             feed = self.feeds.of(seen.conversation)
             seen = await feed.until(lambda: self.database.read(look), lambda seen: isinstance(seen, Card))
-        return seen
+        held = self.handover.held_for(seen.turn, asker.device)
+        return seen.model_copy(update={"text": held.output or "", "error": held.error}) if held else seen
 
     async def cancel(self, command: Cancel, asker: Asker) -> None:
         is_run = command.id.startswith("run_")

@@ -45,7 +45,7 @@ def test_a_missing_program_has_its_fix_and_any_of_its_names_will_do(shared):
 
 def test_a_start_is_refused_until_the_program_is_there_with_no_listing_in_between(shared):
     install(shared, "late", say("Done."), tables='[hand.needs]\nprograms = ["hp-late"]')
-    with pytest.raises(Refused, match="lacks the program hp-late. Install it on study"):
+    with pytest.raises(Refused, match=r"lacks the program hp-late\. Install it on study"):
         shared.call("run_pack", "late")
     provide(shared, "hp-late")
     assert shared.face.json("pack", "run", "late")["status"] == "completed"

@@ -42,7 +42,7 @@ class HistoryCommands:
 
     async def run(self, command: ShowPackRun, asker: Asker) -> PackRunInfo:
         run = await self.database.read(lambda reader: find_pack_run(reader, command.run).info(reader))
-        held = self.handover.held_for(run.id, asker.device)
+        held = self.handover.held_for(run.turn, asker.device)
         return run.model_copy(update={"output": held.output, "error": held.error}) if held else run
 
     async def stats(self, command: ShowPackStats, asker: Asker) -> PackStats:

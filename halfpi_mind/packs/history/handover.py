@@ -20,12 +20,12 @@ class Handover:
     def __init__(self) -> None:
         self._held: dict[str, Result] = {}
 
-    def hold(self, run: str, result: Result) -> None:
-        self._held[run] = result
-        asyncio.get_running_loop().call_later(limits.HANDOVER_S, self._held.pop, run, None)
+    def hold(self, turn: str, result: Result) -> None:
+        self._held[turn] = result
+        asyncio.get_running_loop().call_later(limits.HANDOVER_S, self._held.pop, turn, None)
         if len(self._held) > limits.HANDOVERS:
             del self._held[next(iter(self._held))]
 
-    def held_for(self, run: str, device: str) -> Result | None:
-        result = self._held.get(run)
+    def held_for(self, turn: str, device: str) -> Result | None:
+        result = self._held.get(turn)
         return result if result and result.starter == device else None

@@ -80,11 +80,13 @@ def run_in(reader: Reader, conversation: str) -> PackRun | None:
 def _erase_unlogged(desk: Desk, run: PackRun) -> None:
     """Either can be anywhere in the messages, so those go with the first."""
     logs = run.manifest(desk.tx).audit
-    if logs.log_inputs and logs.log_outputs:
+    if logs.log_inputs and logs.log_outputs and not run.private:
         return
     if run.started_by:
         result = Result(desk.turn(run.turn).asked_by, run.output, run.error)
-        desk.tx.on_commit.append(partial(desk.handover.hold, run.id, result))
+        desk.tx.on_commit.append(partial(desk.handover.hold, run.turn, result))
+    if run.private:
+        run.update(desk.tx, data=None)
     if not logs.log_inputs:
         run.update(desk.tx, inputs=None, data=None, error=run.error and _without(run.error, run.inputs))
     if not logs.log_outputs:

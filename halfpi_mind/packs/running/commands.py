@@ -22,6 +22,7 @@ from halfpi_mind.errors import Invalid, NotFound, OverLimit
 from halfpi_mind.faces.requests import Asker
 from halfpi_mind.faces.router import Router
 from halfpi_mind.packs import admission, state
+from halfpi_mind.packs.probing import Prober
 from halfpi_mind.packs.records import find_pack, find_pack_run
 from halfpi_mind.runs.wording import duration
 from halfpi_mind.store.database import Database
@@ -49,6 +50,7 @@ async def wake_admitted(database: Database, resume: Callable[[str], None]) -> No
 class PackRunCommands:
     database: Database
     redact: Callable[[str], str]
+    prober: Prober
 
     def register(self, router: Router) -> None:
         router.add(RunPack, self.run, Role.AGENT)
@@ -64,6 +66,7 @@ class PackRunCommands:
             start = admission.Start(PackTrigger.MANUAL, asker=asker, inputs=command.inputs)
             return admission.admit(tx, find_pack(tx, command.pack), start).id
 
+        await self.prober.refresh(command.pack)
         try:
             return await self.database.write(
                 lambda tx: find_pack_run(tx, asker.once(tx, str, lambda: admit(tx))).info(tx)
