@@ -61,12 +61,12 @@ def test_a_run_that_logs_nothing_leaves_no_text_and_can_still_be_undone(shared):
     shared.call("approve", waiting.id)
     assert ended(shared, run).output == "said-mk1"
     gone(shared, "in-mk1", "wrote-mk1", "tool-mk1", "said-mk1")
-    (listed,), seen_by_another = shared.call("pack_runs", "quiet"), shared.add_face("other").call("pack_run", run.id)
-    assert listed == seen_by_another
+    (listed,), other = shared.call("pack_runs", "quiet"), shared.add_face("other")
+    assert listed == other.call("pack_run", run.id)
     assert (listed.input, listed.output, listed.erased) == (None, None, ("inputs", "outputs", "messages"))
     assert [(each.path, each.diff) for each in shared.call("diff", run.turn)] == [("quiet.txt", "")]
     for command in (("show", run.turn), ("events", run.conversation), ("audit",), ("timeline",), ("why", "quiet.txt")):
-        assert "mk1" not in shared.face.cli(*command).stdout
+        assert "mk1" not in other.cli(*command).stdout
     shared.face.cli("undo", run.turn)
     assert shared.hand.read("quiet.txt") is None
     shared.mind.cli("audit", "verify")
@@ -97,6 +97,18 @@ def test_each_switch_keeps_what_the_other_erases(shared):
     completed(shared, "dumb", topic="in-mk5")
     assert [(run.input, run.output) for run in shared.call("pack_runs", "dumb")] == [({"topic": "in-mk5"}, None)]
     gone(shared, "in-mk4", "out-mk5")
+
+
+def test_an_unlogged_output_is_not_kept_by_the_pack_that_it_starts(shared):
+    listening = '[[hand.triggers.events]]\ntype = "pack.completed"\npattern = "upstream"'
+    install(shared, "upstream", say("passed-mk9"), tables="[hand.audit]\nlog_outputs = false")
+    install(shared, "downstream", say("Got it."), tables=listening)
+    completed(shared, "upstream")
+    (run,) = until(lambda: shared.call("pack_runs", "downstream"), "the chained run")
+    assert ended(shared, run).output == "Got it."
+    gone(shared, "passed-mk9")
+    entry = shared.call("timeline", kinds=["turn"]).entries[-1]
+    assert (entry.pack, entry.trigger, entry.by) == ("downstream", "event", None)
 
 
 def test_retention_erases_old_runs_and_their_files_and_leaves_the_chain_valid(shared):
