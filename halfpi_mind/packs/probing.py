@@ -17,6 +17,7 @@ from halfpi_mind.hands.peeks import peek
 from halfpi_mind.hands.presence import HandLink, Presence
 from halfpi_mind.packs import limits, needs, records
 from halfpi_mind.packs.needs import KINDS, Need
+from halfpi_mind.packs.records import Pack
 from halfpi_mind.store.database import Database
 from halfpi_mind.store.transaction import Reader
 from halfpi_mind.store.writer import StoreUnavailable
@@ -87,15 +88,18 @@ class Prober:
 
 def _questions(reader: Reader, name: str | None) -> dict[str, _Question]:
     """For each Hand, the needs of all its packs. With a name, only for the Hand of that pack, if it has needs."""
+    chosen = records.named(reader, name) or Pack.get(reader, name) if name else None
+    if name and not (chosen and needs.to_probe(chosen.manifest(reader))):
+        return {}
     questions: dict[str, _Question] = {}
     concerned = set()
     for pack in records.listed(reader):
         if (wanted := needs.to_probe(pack.manifest(reader))) and (hand := needs.hand_of(reader, pack)):
-            questions.setdefault(hand.id, _Question(hand.advert)).wanted.update(wanted)
-            if name is None or name.lower() in (pack.id, pack.name.lower()):
+            question = questions.setdefault(hand.id, _Question(hand.advert))
+            question.wanted |= wanted
+            if chosen is None or chosen.id == pack.id:
                 concerned.add(hand.id)
-                if (name or not pack.paused) and any(needs.lacking(reader, pack)):
-                    questions[hand.id].urgent = True
+                question.urgent |= bool(chosen or not pack.paused) and any(needs.lacking(reader, pack))
     return {hand: questions[hand] for hand in concerned}
 
 

@@ -117,14 +117,16 @@ async def serve(folder: Path, config: MindConfig, listener: socket.socket, addre
         async with Tasks() as tasks:
             keys, web = Keys(config.key_tables, folder), Web(config.web, folder, database)
             library = open_library(config, folder, database, tasks)
-            hub, actors = _assemble(database, config, identity, address, models, keys, web, library, shelf, tasks)
+            hub, actors, prober = _assemble(
+                database, config, identity, address, models, keys, web, library, shelf, tasks
+            )
             for conversation in await database.read(with_unfinished_work):
                 actors.resume(conversation)
-            tasks.start(keep_schedules(database))
-            tasks.start(dispatch_events(database))
+            tasks.start(keep_schedules(database, prober))
+            tasks.start(dispatch_events(database, prober))
             announce(folder, address, identity.public_key)
             log.info("Mind is listening on %s.", address)
-            await serve_port(listener, hub, Webhooks(database, identity).route, stop)
+            await serve_port(listener, hub, Webhooks(database, identity, prober).route, stop)
         with suppress(StoreUnavailable):
             await database.write(forgive_attempts)
 
@@ -140,7 +142,7 @@ def _assemble(
     library: Library,
     shelf: Shelf,
     tasks: Tasks,
-) -> tuple[Hub, Actors]:
+) -> tuple[Hub, Actors, Prober]:
     presence, feeds, router = Presence(), Feeds(), Router()
     outbox = Outbox(config)
     courier = Courier(database, outbox)
@@ -211,4 +213,4 @@ def _assemble(
     AuditCommands(database).register(router)
     TimelineCommands(database).register(router)
     watching.register(router)
-    return hub, actors
+    return hub, actors, prober

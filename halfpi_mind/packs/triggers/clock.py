@@ -9,6 +9,7 @@ from functools import partial
 
 from halfpi_core import crash_point
 from halfpi_mind.limits import STORE_RETRY_S, STUCK_RETRY_S
+from halfpi_mind.packs.probing import Prober
 from halfpi_mind.packs.records import TOPIC
 from halfpi_mind.packs.triggers import limits
 from halfpi_mind.store.database import Database
@@ -24,7 +25,7 @@ Step = Callable[[Transaction, str], float | None]
 """Takes one pack's step, and says when it needs the next."""
 
 
-async def keep_up(database: Database, name: str, survey: Survey, step: Step) -> None:
+async def keep_up(database: Database, prober: Prober, name: str, survey: Survey, step: Step) -> None:
     """Until cancelled. Each step is a transaction of its own, so one pack's fault holds up no other."""
     pulse = database.pulse_of(TOPIC)
     while True:
@@ -34,12 +35,13 @@ async def keep_up(database: Database, name: str, survey: Survey, step: Step) -> 
         except Exception:
             log.exception("The packs' %s triggers cannot be read", name)
             packs, later = (), began + STUCK_RETRY_S
-        times = [later, *[await _take(database, name, step, pack) for pack in packs]]
+        times = [later, *[await _take(database, prober, name, step, pack) for pack in packs]]
         await _rest(pulse, mark, began, min((at for at in times if at is not None), default=None))
 
 
-async def _take(database: Database, name: str, step: Step, pack: str) -> float | None:
+async def _take(database: Database, prober: Prober, name: str, step: Step, pack: str) -> float | None:
     try:
+        await prober.refresh(pack)
         later, wrote = await database.write(partial(_transact, name=name, step=step, pack=pack))
     except (StoreUnavailable, StaleRow):
         return time.time() + STORE_RETRY_S

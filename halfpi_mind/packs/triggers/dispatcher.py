@@ -8,6 +8,7 @@ from sqlalchemy import bindparam, func, select
 from halfpi_mind.packs import skips
 from halfpi_mind.packs.admission import Refused, Start, admit
 from halfpi_mind.packs.history import keeping
+from halfpi_mind.packs.probing import Prober
 from halfpi_mind.packs.records import Pack
 from halfpi_mind.packs.triggers import backlog, clock, deliveries, limits
 from halfpi_mind.packs.triggers.backlog import Waiting
@@ -18,8 +19,8 @@ from halfpi_mind.store.transaction import Reader, Transaction
 _SET_OFF = select(func.count()).where(pack_runs.c.origin == bindparam("origin"))
 
 
-async def dispatch_events(database: Database) -> None:
-    await clock.keep_up(database, "event", survey, dispatch)
+async def dispatch_events(database: Database, prober: Prober) -> None:
+    await clock.keep_up(database, prober, "event", survey, dispatch)
 
 
 def survey(reader: Reader) -> tuple[Sequence[str], None]:

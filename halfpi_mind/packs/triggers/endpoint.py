@@ -11,6 +11,7 @@ from starlette.routing import Route
 
 from gateway_core import Identity
 from halfpi_core import crash_point
+from halfpi_mind.packs.probing import Prober
 from halfpi_mind.packs.records import TOPIC, Pack
 from halfpi_mind.packs.triggers import deliveries
 from halfpi_mind.packs.triggers.deliveries import Outcome, Receipt
@@ -29,8 +30,8 @@ _UNSIGNED = "X-Hub-Signature-256 does not match the body for this URL. `halfpi p
 class Webhooks:
     """It checks signatures from memory, so a stranger costs the store nothing and learns no pack's name."""
 
-    def __init__(self, database: Database, identity: Identity) -> None:
-        self._database, self._identity = database, identity
+    def __init__(self, database: Database, identity: Identity, prober: Prober) -> None:
+        self._database, self._identity, self._prober = database, identity, prober
         self._hooks: dict[str, Hook] = {}
         self._as_of: int | None = None
         self._reading = asyncio.Lock()
@@ -54,6 +55,7 @@ class Webhooks:
         hook = (await self._current()).get(request.path_params["name"].lower(), _NO_HOOK)
         if not is_signed(request.headers, body, hook.secret(self._identity)) or hook is _NO_HOOK:
             raise Rejected(401, _UNSIGNED)
+        await self._prober.refresh(hook.id)
         try:
             answer = await self._database.write(partial(_receive, checked=hook, post=Post.parse(request.headers, body)))
         except StoreUnavailable:

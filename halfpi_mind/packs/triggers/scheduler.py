@@ -8,6 +8,7 @@ from sqlalchemy import bindparam, func, or_, select
 from gateway_core.wire import PackTrigger
 from halfpi_mind.packs import skips
 from halfpi_mind.packs.admission import Refused, Start, admit
+from halfpi_mind.packs.probing import Prober
 from halfpi_mind.packs.records import Pack
 from halfpi_mind.packs.triggers import clock, limits
 from halfpi_mind.packs.triggers.arming import Schedule, times_of
@@ -25,8 +26,8 @@ _DUE = (
 _SOONEST = select(func.min(_s.due_at)).where(_s.due_at > bindparam("now"))
 
 
-async def keep_schedules(database: Database) -> None:
-    await clock.keep_up(database, "schedule", survey, fire)
+async def keep_schedules(database: Database, prober: Prober) -> None:
+    await clock.keep_up(database, prober, "schedule", survey, fire)
 
 
 def survey(reader: Reader) -> tuple[Sequence[str], float | None]:

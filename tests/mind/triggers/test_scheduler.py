@@ -9,6 +9,8 @@ import pytest
 from sqlalchemy import event
 from sqlalchemy.engine import Engine
 
+from halfpi_mind.hands.presence import Presence
+from halfpi_mind.packs.probing import Prober
 from halfpi_mind.packs.triggers import clock, limits, scheduler
 from halfpi_mind.packs.triggers.arming import Schedule
 from halfpi_mind.packs.triggers.cursor import Cursor, Due
@@ -215,7 +217,7 @@ async def test_waiting_touches_no_store_but_notices_the_clock(store, monkeypatch
     event.listen(Engine, "after_cursor_execute", note)
     try:
         async with Tasks() as tasks, asyncio.timeout(PATIENCE_S):
-            tasks.start(scheduler.keep_schedules(store.database))
+            tasks.start(scheduler.keep_schedules(store.database, Prober(store.database, Presence())))
             assert 0 < await looked(5) == await looked(30)
             store.set_clock(day(4))
             await runs_reach(store, "daily", 1)
