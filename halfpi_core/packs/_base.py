@@ -80,7 +80,7 @@ Prompt = Annotated[
     str, StringConstraints(strip_whitespace=True, max_length=limits.PROMPT_CHARS), AfterValidator(_no_nul)
 ]
 Argument = Annotated[str, StringConstraints(max_length=limits.TEXT_CHARS), AfterValidator(_visible)]
-Word = Annotated[Line, AfterValidator(str.lower)]
+Word = Annotated[Line, AfterValidator(lambda word: unicodedata.normalize("NFKC", word).lower())]
 Choice = Annotated[Line | None, AfterValidator(lambda text: text or None)]
 """A name of something on Mind. An empty one is none."""
 PackName = Annotated[

@@ -1,11 +1,11 @@
 """A pack's runs, as people read them."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from gateway_core.wire import PackFiles, PackRunInfo, PackStats
 from halfpi_core.console import print_table, printable, warn
-from halfpi_face._terminal.records import local_time, print_fields
+from halfpi_face._terminal.records import field_texts, local_time
 from halfpi_face._terminal.spending import money, share
 from halfpi_face._transcript.wording import duration
 
@@ -30,8 +30,12 @@ def print_runs(runs: Sequence[PackRunInfo], *, older: bool) -> None:
 
 
 def print_run(run: PackRunInfo) -> None:
+    print(*run_texts(run), sep="\n")
+
+
+def run_texts(run: PackRunInfo) -> Iterator[str]:
     inputs = (f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in (run.input or {}).items())
-    print_fields(
+    yield from field_texts(
         ("Run", f"{run.id}, of {run.pack}"),
         ("Status", _status(run)),
         ("Trigger", _trigger(run) + f": {run.detail}" * bool(run.detail)),
@@ -47,10 +51,14 @@ def print_run(run: PackRunInfo) -> None:
         ("Error", run.error),
     )
     if run.output:
-        print(f"\n{printable(run.output)}")
+        yield f"\n{printable(run.output)}"
 
 
 def print_stats(stats: PackStats, most_skips: int) -> None:
+    print(*stats_texts(stats, most_skips), sep="\n")
+
+
+def stats_texts(stats: PackStats, most_skips: int) -> Iterator[str]:
     decided, wait = stats.completed + stats.failed, "no run has waited"
     if stats.mean_approval_wait_s is not None and stats.longest_approval_wait_s is not None:
         wait = (
@@ -61,7 +69,7 @@ def print_stats(stats: PackStats, most_skips: int) -> None:
         f"{local_time(skip.at)}  {skip.trigger}{f' ({skip.count:,} times)' * (skip.count > 1)}: {skip.reason}"
         for skip in stats.skips[:most_skips]
     )
-    print_fields(
+    yield from field_texts(
         (
             "Runs",
             f"{stats.runs:,}: {stats.completed:,} completed, {stats.failed:,} failed, {stats.cancelled:,} cancelled",

@@ -1,6 +1,6 @@
 """Mind's records, as people read them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from textwrap import indent
 
@@ -77,7 +77,12 @@ def print_run(run: RunInfo) -> None:
 
 
 def print_fields(*fields: tuple[str, str | None]) -> None:
+    for text in field_texts(*fields):
+        print(text)
+
+
+def field_texts(*fields: tuple[str, str | None]) -> Iterator[str]:
     width = max(len(label) for label, _ in fields) + 2
     for label, value in fields:
         if value:
-            print(label.ljust(width) + indent(printable(value), " " * width, lambda _: True)[width:])
+            yield label.ljust(width) + indent(printable(value), " " * width, lambda _: True)[width:]

@@ -54,6 +54,10 @@ RETRY_S = 2.0
 """How soon to read again after a failure."""
 SETTLE_S = 0.1
 """How long to gather events, or typed letters, before asking Mind what follows from them."""
+REFRESH_S = 1.5
+"""How often an open list of packs or their runs is read again."""
+LISTED_PACK_RUNS = 100
+PREVIEWED_FIRINGS = 5
 LISTED_CONVERSATIONS = 200
 LISTED_TASKS = 100
 TIMELINE_ENTRIES = 200

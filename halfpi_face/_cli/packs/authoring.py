@@ -49,7 +49,7 @@ def check(
     bundle = _read(path)
     rights = Rights.of(bundle.manifest).lines
     if as_json:
-        more = {"digest": bundle.digest, "files": list(bundle.files), "rights": rights, "warnings": bundle.warnings}
+        more = {"files": list(bundle.files), "rights": rights, "warnings": bundle.warnings}
         print_json(bundle.manifest.model_dump(mode="json") | more)
     else:
         for line in [*_summary(bundle), "", "It asks for these rights:", *(f"  {right}" for right in rights)]:

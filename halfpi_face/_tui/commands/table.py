@@ -18,6 +18,7 @@ from halfpi_face._tui.commands import (
     meetings,
     memory,
     memory_files,
+    packs,
     searching,
     settings,
     timeline,
@@ -92,6 +93,8 @@ COMMANDS = {
     "/meetings": Command(meetings.browse, "", "meetings: confirm or reject their items"),
     "/actions": Command(meetings.listing(ItemKind.ACTION), "[OWNER]", "action items: start, give away, mark done"),
     "/risks": Command(meetings.listing(ItemKind.RISK), "[OWNER]", "risks from meetings"),
+    "/packs": Command(packs.browse, "[NAME]", "automations: run, schedule, pause, and see their runs"),
+    "/catalogue": Command(packs.catalogue, "[WORDS]", "find a pack, and install it"),
     "/docs": Command(documents.docs, "[add PATH|sync]", "the project's documents", lambda _: documents.CHOICES),
     "/diff": Command(work.diff, "[TURN]", "what the last turn to change files did"),
     "/undo": Command(work.undo, "[TURN]", "take that back"),
@@ -115,6 +118,8 @@ COMMANDS = {
 }
 _ALIASES = {
     "/phone": "/web",
+    "/pack": "/packs",
+    "/catalog": "/catalogue",
     "/exit": "/quit",
     "/clear": "/new",
     "/hands": "/hand",

@@ -13,7 +13,7 @@ from halfpi_face._tui.dialogs.base import Dialog
 from halfpi_face._tui.rows import Rows
 
 
-class _Sheet(TextArea):
+class Sheet(TextArea):
     async def _on_paste(self, event: events.Paste) -> None:
         event.prevent_default()
         event.stop()
@@ -30,7 +30,7 @@ class Editor(Dialog[str]):
 
     def __init__(self, title: str, text: str, deed: str, problem: str = "") -> None:
         super().__init__(title, ("Enter", deed), ("Ctrl+J", "new line"), ("Esc", "go back"))
-        self._sheet, self._problem = _Sheet(printable(text), compact=True, highlight_cursor_line=False), problem
+        self._sheet, self._problem = Sheet(printable(text), compact=True, highlight_cursor_line=False), problem
         self._sheet.cursor_blink = False
 
     def body(self) -> ComposeResult:

@@ -14,7 +14,7 @@ from textual.binding import Binding, BindingType
 from halfpi_face._errors import FaceError
 from halfpi_face._tui import text as t
 from halfpi_face._tui.dialogs.base import Dialog, Field
-from halfpi_face._tui.limits import SETTLE_S
+from halfpi_face._tui.limits import REFRESH_S, SETTLE_S
 from halfpi_face._tui.rows import Rows
 from halfpi_face._tui.workers import start
 
@@ -45,7 +45,7 @@ def among(items: Sequence[Item]) -> Search:
 
 
 class Picker(Dialog[Picked]):
-    """`deeds` says what each key does to the chosen item."""
+    """`deeds` says what each key does to the chosen item. A `live` one searches again by itself."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up", "move(-1)"),
@@ -56,11 +56,18 @@ class Picker(Dialog[Picked]):
     ]
 
     def __init__(
-        self, title: str, search: Search, deeds: Mapping[str, str], empty: str = "Nothing matches.", words: str = ""
+        self,
+        title: str,
+        search: Search,
+        deeds: Mapping[str, str],
+        empty: str = "Nothing matches.",
+        words: str = "",
+        *,
+        live: bool = False,
     ) -> None:
         keys = [(key.replace("ctrl+", "^").title(), deed) for key, deed in deeds.items()]
         super().__init__(title, *keys, ("Esc", "close"))
-        self._search, self._deeds, self._empty = search, deeds, empty
+        self._search, self._deeds, self._empty, self._live = search, deeds, empty, live
         self._field, self._list = Field(words, placeholder="Type to search"), Rows(self._draw, id="items")
         self.items: Sequence[Item] = ()
         self._found_for: str | None = None
@@ -73,6 +80,8 @@ class Picker(Dialog[Picked]):
 
     async def on_mount(self) -> None:
         start(self, partial(self._find, pause_s=0), replacing="search")
+        if self._live:
+            start(self, self._keep_fresh)
 
     def on_input_changed(self) -> None:
         start(self, partial(self._find, SETTLE_S), replacing="search")
@@ -108,6 +117,22 @@ class Picker(Dialog[Picked]):
             self.items, self._problem = (), str(error)
         self._found_for, self._choice = words, 0
         self._list.redraw()
+
+    async def _keep_fresh(self) -> None:
+        """The choice stays on its item, wherever that moves."""
+        while True:
+            await asyncio.sleep(REFRESH_S)
+            if (words := self._found_for) is None:
+                continue
+            try:
+                items = await self._search(words)
+            except FaceError:
+                continue
+            if words == self._found_for:
+                chosen = self.items[self._choice].value if self.items else None
+                self._choice = next((index for index, item in enumerate(items) if item.value == chosen), 0)
+                self.items, self._problem = items, ""
+                self._list.redraw()
 
     def _draw(self, width: int) -> list[Text]:
         self._item_at = []
