@@ -81,6 +81,8 @@ GUIDE = Guide(
         "search": ('halfpi search "where do deploys go" --project site', "halfpi search 备份 --in conversations"),
         "pack": ("halfpi pack install ./digest", "halfpi pack run digest", "halfpi pack runs digest"),
         "pack webhook": ("halfpi pack webhook ci-fixer", "halfpi pack webhook ci-fixer --rotate"),
+        "pack new": ("halfpi pack new notes --tool", "halfpi pack check notes", "halfpi pack install notes"),
+        "pack next": ("halfpi pack next notes --from 2027-03-27T00:00+01:00 --count 3",),
         "pack install": (
             "halfpi pack install ./digest --device study --set max_items=20",
             "halfpi pack install 'https://example.org/ann/packs.git#v2:digest'",

@@ -19,6 +19,7 @@ from halfpi_mind.packs.history import keeping
 from halfpi_mind.packs.running import concluding
 from halfpi_mind.packs.running import step as packs
 from halfpi_mind.packs.running.outfit import outfit_for
+from halfpi_mind.packs.running.work import Work
 from halfpi_mind.projects import verification
 from halfpi_mind.runs import batches, delivery
 from halfpi_mind.store import contents
@@ -114,7 +115,7 @@ def _prepared(desk: Desk, turn: Turn, job: Think) -> Think:
     if turn.kind is TurnKind.COMPACTION:
         return replace(job, focus=(contents.shown(desk.tx, turn.request).text or "").partition(": ")[2])
     if turn.pack_run:
-        job = replace(job, outfit=outfit_for(desk, turn))
+        job = replace(job, outfit=outfit_for(desk, turn), model=Work.of(desk, turn).model)
     moved = not desk.conversation.context_digest  # by select_hand
     if moved:
         context.note_context(desk, turn)

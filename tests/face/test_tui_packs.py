@@ -1,7 +1,7 @@
 import asyncio
 
 from halfpi_face._tui.dialogs.consent import Consent
-from tests.support.model_server import call
+from tests.support.model_server import call, say
 from tests.support.pack_folders import commit_all, install, write_pack
 from tests.support.ui import opened
 
@@ -43,7 +43,7 @@ async def grant(ui):
 
 
 async def test_a_pack_is_run_from_its_form_approved_and_found_in_its_history(shared):
-    steps = call("set_state", key="pages", value="1200"), "All counted."
+    steps = call("set_state", key="pages", value="1200"), say("All counted.")
     await asyncio.to_thread(install, shared, "tally", *steps, top="requires_approval = true", tables=INPUTS)
 
     async with opened(shared.face) as ui:

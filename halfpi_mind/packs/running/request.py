@@ -87,6 +87,6 @@ def _quoted(text: str) -> str:
 
 def _room(work: Work) -> int:
     config = work.desk.outbox.config
-    model = config.models.get(work.turn.chosen_model or config.default_name or "")
+    model = config.models.get(work.model or config.default_name or "")
     tokens = min(model.context_window if model else limits.DATA_TOKENS, work.manifest.max_tokens)
     return min(int(tokens * limits.DATA_SHARE), limits.DATA_TOKENS)

@@ -79,6 +79,12 @@ class Work:
         return work
 
     @property
+    def model(self) -> str | None:
+        """Its name in mind.toml. None is the default."""
+        models, wanted = self.desk.outbox.config.models, self.manifest.agent.model
+        return self.turn.chosen_model or next((name for name, each in models.items() if each.name == wanted), None)
+
+    @property
     def inputs(self) -> JsonObject:
         inputs: JsonObject = json.loads(self.run.inputs or "{}")
         return inputs
