@@ -51,7 +51,8 @@ class _Install(Part):
     def fix(self) -> str:
         ways = {"Debian": self.linux_apt, "Fedora": self.linux_dnf, "Arch": self.linux_pacman, "macOS": self.macos}
         ways |= {"pip": self.pip, "Sign up": self.signup_url, "See": self.manual_url or self.docs_url}
-        return "; ".join([f"{where}: {how}" for where, how in ways.items() if how] or self.steps)
+        sentences = [f"{where}: `{how}`" for where, how in ways.items() if how] or self.steps
+        return " ".join(f"{sentence.rstrip('.')}." for sentence in sentences)
 
 
 class _Requirement(Part):

@@ -188,8 +188,8 @@ def test_openfangs_dialect_is_translated_and_gets_nothing_for_free():
     assert (mirror.triggers.events, mirror.commands, Rights.of(mirror).access) == ((), (), "read")
     assert mirror.needs.programs == ("wget",)
     assert mirror.needs.install == {
-        "wget": "Debian: sudo apt install wget",
-        "SITE_AUTH": "Open the site's settings; Make a token",
+        "wget": "Debian: `sudo apt install wget`.",
+        "SITE_AUTH": "Open the site's settings. Make a token.",
     }
     assert dict(mirror.agent) == {"max_tokens": 2048, "temperature": 0.2, "max_iterations": 12, "model": None}
     assert mirror.prompt.startswith("Copy the site with shell_exec.\n\n# Wget\nUse --mirror.\n\n")
