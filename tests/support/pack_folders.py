@@ -36,3 +36,20 @@ def commit_all(folder):
     git(folder, "add", "-A")
     git(folder, "commit", "-qm", "Change")
     return git(folder, "rev-parse", "HEAD")
+
+
+def tool(name, code, keys=""):
+    """A table for a tool that runs Python, in which `given` is its stdin and `result(…)` writes its result."""
+    start = "import json, os, sys\ngiven = json.load(sys.stdin)\n"
+    start += "def result(**fields): json.dump(fields, open(os.environ['HALFPI_RESULT'], 'w'))\n"
+    return f'[[hand.tools]]\nname = "{name}"\ncommand = {json.dumps(["{python}", "-c", start + code])}\n{keys}\n'
+
+
+def ended(world, run):
+    """A pack run, once it has ended."""
+    world.call("card", run.turn, wait=True)
+    return world.call("pack_run", run.id)
+
+
+def run_pack(world, name, **inputs):
+    return ended(world, world.call("run_pack", name, inputs))

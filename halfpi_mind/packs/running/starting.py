@@ -32,3 +32,10 @@ def needs_its_hand(manifest: Manifest) -> bool:
     at_home = {step.tool for step in manifest.prepare if not step.each_device}
     used = tuple(tool for tool in manifest.tools if not tool.hidden or tool.name in at_home)
     return bool(used) or manifest.worktree or placing.has_device_capability(manifest)
+
+
+def model_for(work: Work) -> str | None:
+    """The table in mind.toml that the pack names, or else one for the provider's model that it would like."""
+    models = work.desk.outbox.config.models
+    liked = (name for name, settings in models.items() if settings.name == work.manifest.agent.model)
+    return work.manifest.model or next(liked, None)

@@ -90,6 +90,7 @@ def _start(work: Work, agenda: Agenda) -> bool:
             turns.fail(desk, turn, str(refusal))
             return False
         turn.update(desk.tx, hand=hand.id, workspace=workspace)
+    turn.update(desk.tx, chosen_model=starting.model_for(work))
     work.run.update(desk.tx, state=PackRunStatus.RUNNING, started_at=desk.now)
     work.progress.update(desk.tx, stage=Stage.PREPARING)
     request.vouch_for_urls(work)

@@ -1,0 +1,73 @@
+"""A pack run while Mind is killed, or its Hand is away."""
+
+import threading
+
+from tests.mind.test_crashes import around, crash_at_each
+from tests.support.model_server import call, failure, held, in_turn, say, shell
+from tests.support.pack_folders import ended, install, run_pack, tool
+from tests.support.world import until
+
+POINTS = [
+    "mind.pack_admitted",
+    *around("review", "decision", "own_start", "own_report"),
+    "mind.sent",
+    *around("report", "reply", "pack_state"),
+    "mind.sent",
+    *around("report"),
+]
+
+
+def test_a_run_survives_a_kill_at_each_commit_with_every_effect_had_once(world):
+    world.start()
+    tables = tool("gather", "open('tally', 'a').write('g'); result(data=7)", 'access = "write"')
+    tables += tool(
+        "publish", "open('tally', 'a').write('p'); result(text=str(given['steps']), done=True)", 'access = "write"'
+    )
+    tables += '[[hand.prepare]]\ntool = "gather"\n'
+    top = 'requires_approval = true\nresult_from = "publish"\nwait_for_device = 0'
+    install(world, "sturdy", call("set_state", key="k", value="v"), call("publish"), top=top, tables=tables)
+    world.mind.kill()
+    world.mind.start({"HALFPI_CRASH_AT": POINTS[0]})
+
+    async def as_a_person():
+        async with world.face.connect(connect_s=60) as face:
+            run = await face.run_pack("sturdy")
+            async for event in face.turn_of(run):
+                if event.type == "approval.requested":
+                    await face.approve(event.approval)
+            return run
+
+    person = world.in_background(as_a_person())
+    crash_at_each(world, POINTS)
+    run = ended(world, person.result(60))
+    assert (run.status, run.output, run.approved_by) == ("completed", "{'gather': 7}", "laptop")
+    assert (world.hand.read("tally"), world.call("pack_state", "sturdy")) == ("gp", {"k": "v"})
+    assert [each.id for each in world.call("pack_runs", "sturdy")] == [run.id]
+
+
+def test_a_run_waits_for_its_offline_hand_without_spending_and_then_gives_up(world):
+    """The wait of the second pack outlasts the first one's timeout."""
+    world.start(api="anthropic", tables="[limits]\nhand_wait_s = 1")
+    release = threading.Event()
+    picky = in_turn(failure(400, "`temperature` is deprecated for this model."), say("Here."))
+    install(world, "waits", picky, top="timeout = 3", tables="[hand.agent]\ntemperature = 1.5\nmax_tokens = 99")
+    install(
+        world,
+        "gives-up",
+        held(shell("true"), release),
+        top='wait_for_device = 3\nmode = "auto"',
+        requires=["shell.exec"],
+    )
+    halfway = world.call("run_pack", "gives-up")
+    until(lambda: world.model.requests)
+    world.hand.kill()
+    until(lambda: not world.hand.online())
+    waiting = world.call("run_pack", "waits")
+    release.set()
+    for run in (ended(world, halfway), run_pack(world, "gives-up")):
+        assert (run.status, run.error) == ("failed", "It never started: study stayed offline for 3 s.")
+    assert (world.call("pack_run", waiting.id).status, len(world.model.requests)) == ("pending", 1)
+    world.hand.start()
+    assert ended(world, waiting).output == "Here."
+    sent = [(each.body["max_tokens"], each.body.get("temperature")) for each in world.model.requests[1:]]
+    assert sent == [(99, 1), (99, None)]
