@@ -8,6 +8,7 @@ from halfpi_mind.conversations.desk import Desk
 from halfpi_mind.devices.records import Device
 from halfpi_mind.packs.running.work import Work, pack_run_of
 from halfpi_mind.runs.records import Run
+from halfpi_mind.runs.wording import stayed_offline
 from halfpi_mind.turns.records import Turn
 
 
@@ -18,7 +19,10 @@ def refusal(desk: Desk, turn: Turn, call: FrozenCall, hand: Device | None, step:
     own, prepared = manifest.tool(name), step_named(manifest, step)
     if not manifest.permits(name) or (own is None) == (call.tool == PACK_TOOL) or (own and own.hidden and not prepared):
         return f"Mind refused: the pack {manifest.name} may not use {name[:80]}. Use the tools that you were offered."
-    if hand and not (prepared and prepared.each_device) and (hand.id, call.workspace) != (turn.hand, turn.workspace):
+    if hand and prepared and prepared.each_device:  # nobody is asked about a call that cannot be delivered
+        away = desk.presence.link(hand.id) is None and wait_left_s(desk, hand.id, desk.now) <= 0
+        return stayed_offline(hand.name, 0) if away or hand.offer is None else None
+    if hand and (hand.id, call.workspace) != (turn.hand, turn.workspace):
         return f"Mind refused: the pack {manifest.name} works only on {desk.name_of(turn.hand)}, in {turn.workspace}."
     return None
 

@@ -33,7 +33,7 @@ _t, _a = turns.c, approvals.c
 _AGE = re.compile(r"(\d{1,4}) ?([mhdw])", re.IGNORECASE)
 _UNIT_S = {"m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _TURNS = (
-    select(_t.id, _t.conversation, _t.ended_at, _t.request, _t.answer, _t.error)
+    select(_t.id, _t.conversation, _t.pack_run, _t.ended_at, _t.request, _t.answer, _t.error)
     .add_columns(devices.c.name.label("by"), project_table.c.name.label("project"))
     .join_from(turns, devices, devices.c.id == _t.asked_by)
     .outerjoin(project_table, project_table.c.id == _t.project)
@@ -120,7 +120,8 @@ class _Words:
     def turn(self, row: Row[Any]) -> JsonObject:
         texts: JsonObject = {name: self._text(getattr(row, name)) for name in ("request", "answer", "error")}
         about: JsonObject = {"id": row.id, "at": self.time(row.ended_at), "by": row.by, "project": row.project}
-        return about | texts | {"link": self.link(f"/c/{row.conversation}")}
+        path = f"/pack-runs/{row.pack_run}" if row.pack_run else f"/c/{row.conversation}"
+        return about | texts | {"link": self.link(path)}
 
     def approval(self, row: Row[Any]) -> JsonObject:
         about: JsonObject = {"id": row.id, "at": self.time(row.created_at), "turn": row.turn, "hand": row.hand}

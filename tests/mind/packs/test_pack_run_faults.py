@@ -1,19 +1,21 @@
 """A pack run while Mind is killed, or its Hand is away."""
 
+import sqlite3
 import threading
+from contextlib import closing
 
-from tests.mind.test_crashes import around, crash_at_each
+from halfpi_mind.server import files
+from tests.mind.test_crashes import crash_at_each
 from tests.support.model_server import call, failure, held, in_turn, say, shell
 from tests.support.pack_folders import ended, install, run_pack, tool
 from tests.support.world import until
 
+# A kill before a commit leaves what the commit before it left, so these reach each state that a run is stored in.
 POINTS = [
     "mind.pack_admitted",
-    *around("review", "decision", "own_start", "own_report"),
+    *(f"mind.after.{commit}" for commit in ("review", "decision", "own_report")),
     "mind.sent",
-    *around("report", "reply", "pack_state"),
-    "mind.sent",
-    *around("report"),
+    *(f"mind.after.{commit}" for commit in ("report", "reply", "pack_state", "reply", "report")),
 ]
 
 
@@ -71,3 +73,19 @@ def test_a_run_waits_for_its_offline_hand_without_spending_and_then_gives_up(wor
     assert ended(world, waiting).output == "Here."
     sent = [(each.body["max_tokens"], each.body.get("temperature")) for each in world.model.requests[1:]]
     assert sent == [(99, 1), (99, None)]
+
+
+def test_the_time_worked_outlives_a_restart_and_the_time_that_mind_was_down_is_not_added(world):
+    world.start(hand=False)
+    release = threading.Event()
+    install(world, "long", held(say("In time."), release), top="timeout = 25\nmax_concurrent = 2", requires=())
+    fresh, worn = world.call("run_pack", "long"), world.call("run_pack", "long")
+    until(lambda: len(world.model.requests) == 2)
+    world.mind.kill()
+    with closing(sqlite3.connect(world.mind.folder / files.DATABASE)) as store, store:
+        store.execute("UPDATE pack_progress SET since = since - 3600")
+        store.execute("UPDATE pack_progress SET worked_s = 24.9 WHERE id = ?", (worn.id,))
+    world.mind.start()
+    assert "timeout of 25 s" in ended(world, worn).error
+    release.set()
+    assert ended(world, fresh).output == "In time."

@@ -350,7 +350,8 @@ def test_the_timeline_is_a_steps_data_and_each_run_goes_on_from_the_last(shared)
 
 def test_the_command_prints_the_result_and_exits_by_it(shared):
     tables = '[[hand.parameters]]\nname = "to"\ntype = "list"\n'
-    tables += tool("greet", "result(text=' & '.join(given['inputs']['to']), done=True)") + step("greet")
+    code = "to = given['inputs']['to']; result(text=' & '.join(to), done=True, failed=len(to) < 2)"
+    tables += tool("greet", code) + step("greet")
     install(shared, "greeter", top=STUDY, requires=(), tables=tables)
     assert shared.face.cli("pack", "run", "greeter", "-i", "to=a=b", "-i", "to=c").stdout == "a=b & c\n"
-    assert shared.face.json("pack", "run", "greeter", ok=False)["status"] == "failed"
+    assert shared.face.json("pack", "run", "greeter", "-i", "to=a", ok=False)["status"] == "failed"
