@@ -10,6 +10,7 @@ from halfpi_mind.conversations.records import UNLISTED_PREFIX
 from halfpi_mind.evidence import changes
 from halfpi_mind.notifications import records
 from halfpi_mind.notifications.outbox import Notice, enqueue
+from halfpi_mind.packs.running.work import START_PACK, pack_run_of
 from halfpi_mind.runs import wording
 from halfpi_mind.runs.records import Run
 from halfpi_mind.spending import ledger
@@ -27,6 +28,10 @@ def approval_requested(desk: Desk, approval: str, run: Run) -> None:
     else:
         title, summary = "An approval is waiting", f"{run.tool} needs {run.access} access on {hand}"
         details = (contents.shown(desk.tx, run.args).subject or "",)
+    if (turn := desk.turn(run.turn)).pack_run:
+        pack = pack_run_of(desk.tx, turn).manifest(desk.tx).name
+        starting = run.own and run.tool == START_PACK
+        summary = f"The pack {pack} asks to start" if starting else f"{summary}, for the pack {pack}"
     notice = Notice(
         kind=NotificationKind.APPROVAL,
         about=approval,

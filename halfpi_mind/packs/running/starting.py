@@ -5,8 +5,8 @@ from halfpi_core import Decision, Verdict
 from halfpi_core.packs import Manifest, Rights
 from halfpi_mind.packs import placing
 from halfpi_mind.packs.running import limits
-from halfpi_mind.packs.running.tools import START_PACK, pack_runtime
-from halfpi_mind.packs.running.work import Work
+from halfpi_mind.packs.running.tools import pack_runtime
+from halfpi_mind.packs.running.work import START_PACK, Work
 from halfpi_mind.runs import intake
 
 

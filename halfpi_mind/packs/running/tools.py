@@ -13,11 +13,9 @@ from halfpi_mind.errors import Refusal
 from halfpi_mind.limits import OWN_OUTPUT_CHARS
 from halfpi_mind.packs import state
 from halfpi_mind.packs.running import limits, timeline
-from halfpi_mind.packs.running.work import pack_run_of
+from halfpi_mind.packs.running.work import START_PACK, pack_run_of
 from halfpi_mind.store.transaction import Reader
 from halfpi_mind.turns.records import Turn
-
-START_PACK = "start_pack"
 
 _Key = Annotated[str, Field(min_length=1, max_length=limits.STATE_KEY_CHARS, pattern=r"^[^\x00-\x1f]*$")]
 

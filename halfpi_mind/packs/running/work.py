@@ -16,6 +16,9 @@ from halfpi_mind.store.schema import pack_progress, pack_runs
 from halfpi_mind.store.transaction import Reader, Transaction
 from halfpi_mind.turns.records import Turn
 
+START_PACK = "start_pack"
+"""The tool of Mind's own whose call is the approval before a run."""
+
 _r = pack_runs.c
 _LAST_COMPLETED = (
     select(_r.started_at, _r.ended_at)

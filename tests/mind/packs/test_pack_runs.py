@@ -355,3 +355,6 @@ def test_the_command_prints_the_result_and_exits_by_it(shared):
     install(shared, "greeter", top=STUDY, requires=(), tables=tables)
     assert shared.face.cli("pack", "run", "greeter", "-i", "to=a=b", "-i", "to=c").stdout == "a=b & c\n"
     assert shared.face.json("pack", "run", "greeter", "-i", "to=a", ok=False)["status"] == "failed"
+    install(shared, "greeter", top=STUDY, requires=(), tables=tables + "[hand.audit]\nlog_outputs = false")
+    unlogged = shared.face.cli("pack", "run", "greeter", "-i", "to=a", "-i", "to=b")
+    assert unlogged.stdout == "a & b\n" and "without an answer" not in unlogged.stderr
