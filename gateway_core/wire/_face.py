@@ -164,6 +164,7 @@ class Steer(Command[Accepted]):
     changes = True
     conversation: _Name
     text: Annotated[str, StringConstraints(max_length=1_000_000)]
+    timezone: _Name | None = None
 
 
 class ListModels(Command[list[ModelInfo]]):
@@ -201,6 +202,8 @@ class Ask(Command[Accepted]):
     """Give the conversation a git worktree and a branch of its own, if it has none."""
     action: _Name | None = None
     """An open action item to carry out, in its project. `text` then adds to it, and may be empty."""
+    timezone: _Name | None = None
+    """The person's own, for a pack that the turn drafts."""
 
 
 class StartTask(Command[Accepted]):

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, StringConstraints
 
 from gateway_core.wire._base import Id, Message, Record
-from gateway_core.wire._hand import _Label
+from gateway_core.wire._hand import Digest, _Label
 
 _Path = Annotated[str, StringConstraints(max_length=1000)]
 
@@ -14,8 +14,10 @@ class FileWatch(Record):
     id: Id
     """Another workspace or other patterns come under another id."""
     pack: _Label
+    digest: Digest
+    """Of the pack's bundle, for the Hand's policy."""
     workspace: _Label
-    patterns: Annotated[tuple[_Path, ...], Field(max_length=100)]
+    patterns: Annotated[tuple[_Path, ...], Field(max_length=200)]
     """As in .gitignore, in any letter case."""
     age_s: Annotated[float, Field(ge=0, le=1e10)] = 0
     """How long Mind has wanted it. To a Hand that meets it now, files written in that time are new."""

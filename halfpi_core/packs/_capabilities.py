@@ -19,9 +19,9 @@ CAPABILITIES = {
 }
 STATE_TOOLS = ("get_state", "set_state")
 ROLES = ("operator.read", "operator.write")
-RESERVED_TOOLS = frozenset(("use_hand", "select_hand", "copy", "undo", "pack_tool", "start_pack", *STATE_TOOLS)).union(
-    *CAPABILITIES.values()
-)
+RESERVED_TOOLS = frozenset(
+    ("use_hand", "select_hand", "copy", "undo", "pack_tool", "start_pack", "run_pack", "draft_pack", *STATE_TOOLS)
+).union(*CAPABILITIES.values())
 """A pack's own tool may not take one of these names."""
 MCP = "mcp."
 

@@ -25,6 +25,7 @@ class TurnMethods(Connection):
         worktree: bool = False,
         images: Sequence[Image] = (),
         action: str | None = None,
+        timezone: str | None = None,
         request_id: str | None = None,
     ) -> Turn:
         """Start a turn, or queue it behind the conversation's current one. No conversation means a new one.
@@ -32,16 +33,21 @@ class TurnMethods(Connection):
         With `agent`, a coding agent on the Hand takes this turn and the following ones; `mind` is Mind's own model.
         With `worktree`, the conversation gets a git worktree and a branch of its own.
         With `action`, it carries out that action item from a meeting; `text` then adds to it, and may be empty.
+        `timezone` is for a pack that the turn drafts, and is this computer's unless given.
         """
         where = {"conversation": conversation, "hand": hand, "workspace": workspace, "project": project}
+        where["timezone"] = timezone or _zone_name()
         how = {"mode": mode, "model": model, "agent": agent, "worktree": worktree, "images": tuple(images)}
         return Turn(
             self._caller, await send(self._caller, wire.Ask, request_id, text=text, action=action, **where, **how)
         )
 
-    async def steer(self, conversation: str, text: str, *, request_id: str | None = None) -> Turn:
+    async def steer(
+        self, conversation: str, text: str, *, timezone: str | None = None, request_id: str | None = None
+    ) -> Turn:
         """Send a message into the running turn, for after its current calls. With none running, this starts one."""
-        accepted = await send(self._caller, wire.Steer, request_id, conversation=conversation, text=text)
+        zone = timezone or _zone_name()
+        accepted = await send(self._caller, wire.Steer, request_id, conversation=conversation, text=text, timezone=zone)
         return Turn(self._caller, accepted)
 
     async def compact(self, conversation: str, *, focus: str = "", request_id: str | None = None) -> Turn:
@@ -74,3 +80,13 @@ class TurnMethods(Connection):
     async def usage(self, *, days: int = 7) -> UsageReport:
         """Today's spending with the budgets, and that of the last `days` by day and model."""
         return await send(self._caller, wire.ShowUsage, days=days)
+
+
+def _zone_name() -> str | None:
+    """Unchecked, since the list of zones would cost every `ask` more than this does. Mind checks it when it is used."""
+    import tzlocal
+
+    try:
+        return tzlocal.get_localzone_name()
+    except (LookupError, ValueError, OSError):
+        return None

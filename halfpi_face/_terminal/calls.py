@@ -25,6 +25,8 @@ _BLANK = re.compile(
 _MARKS = {"+": Style.GREEN, "-": Style.RED}
 _CONTENT = {"write_file": ("content",), "edit_file": ("old", "new"), "patch": ("diff",)}
 """The arguments that hold a file's content."""
+_SUMMED_UP = {"draft_pack": ("name", "prompt", "next", "timezone", "rights"), "run_pack": ("pack", "inputs")}
+"""The arguments to show of these calls of Mind's own. Its level and its rights say all that the others do."""
 
 Row = tuple[str | None, str]
 """`+`, `-` or a space, and a line of a file; or None, and a line of a patch as an agent wrote it."""
@@ -77,6 +79,10 @@ def why_asked(call: ApprovalInfo) -> str | None:
     """For a call of Mind's own, to which no workspace or level applies."""
     if (call.hand, call.tool) == ("mind", "web_fetch"):
         return "Neither you nor a web result gave this URL, and it could carry data out."
+    if (call.hand, call.tool) == ("mind", "draft_pack"):
+        return "The model drafted this pack. If you allow it, it is installed and runs by itself with these rights."
+    if (call.hand, call.tool) == ("mind", "run_pack"):
+        return f"The model wants to start this pack, which {MEANING[call.access]} without asking again."
     return None
 
 
@@ -84,6 +90,8 @@ def arguments(call: ApprovalInfo) -> list[tuple[str, str]]:
     """As text, all that the call's questions, change and level do not show. A command comes last."""
     if own := _of_a_packs_tool(call):
         return own
+    if call.hand == "mind" and call.tool in _SUMMED_UP:
+        return [(name, _text(call.args[name])) for name in _SUMMED_UP[call.tool] if call.args.get(name)]
     shown = ("questions",) if questions_of(call) else _holders(call)
     return [
         (name, _text(value))

@@ -55,7 +55,9 @@ class Authors:
         if not suspects or self._found_changed(suspects[0], path, known):
             return ()
         at_ns = now.ctime_ns if now else _gone_by_ns(path)
-        return tuple(sorted({run.record.turn for run in suspects if run.record.turn and run.left(path, now, at_ns)}))
+        authors = [run.record for run in suspects if run.left(path, now, at_ns)]
+        exact = [record for record in authors if record.actor != Actor.COMMAND]
+        return tuple(sorted({record.turn for record in exact or authors if record.turn}))
 
     def _found_changed(self, first: _Run, path: Path, known: Mark | None) -> bool:
         change = first.changes.get(path)

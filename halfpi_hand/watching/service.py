@@ -24,7 +24,8 @@ class WatchService:
                 self._watches[message.watch][0].note(message)
             return
         wanted = {each.id: each for each in message.watches[: limits.WATCHES]}
-        if ending := [self._watches.pop(id)[1] for id in self._watches.keys() - wanted.keys()]:
+        kept = {id for id, (watch, _) in self._watches.items() if id in wanted and watch.digest == wanted[id].digest}
+        if ending := [self._watches.pop(id)[1] for id in self._watches.keys() - kept]:
             for task in ending:
                 task.cancel()
             await asyncio.wait(ending)

@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gateway_core.wire import Access, Call, FilesChanged, FilesNoted, FileWatch, Message, WatchState
+from gateway_core.wire import Access, Call, FilesChanged, FilesNoted, FileWatch, Message, PackContext, WatchState
 from halfpi_core import FrozenCall, HalfPiError, ToolRefused, Verdict, crash_point
 from halfpi_core.tools import Workspace, shown
 from halfpi_core.transfer import stoppable
@@ -38,6 +38,7 @@ class Surroundings:
 class Watch:
     def __init__(self, wanted: FileWatch, around: Surroundings, send: Callable[[Message], Awaitable[None]]) -> None:
         self._wanted, self._around, self._send = wanted, around, send
+        self.digest = wanted.digest
         self._file, self._bell = around.folder / wanted.id, Bell(wanted.pack)
         self._wanted_at_ns = time.time_ns() - int(wanted.age_s * 1e9)
         self._patterns = Patterns(wanted.patterns)
@@ -100,8 +101,9 @@ class Watch:
 
     def _allowed_workspace(self) -> Workspace:
         """A watch shows what list_files would, and is allowed where that is."""
-        policy, name = self._around.policy.current(), self._wanted.workspace
-        sent = Call(tool="list_files", args={}, workspace=name, access=Access.READ)
+        policy, wanted, name = self._around.policy.current(), self._wanted, self._wanted.workspace
+        pack = PackContext(id=wanted.id, name=wanted.pack, digest=wanted.digest, run=wanted.id)
+        sent = Call(tool="list_files", args={}, workspace=name, access=Access.READ, pack=pack)
         decision = decide(policy, sent, FrozenCall(sent.tool, "{}", name, sent.access, False))
         if decision.verdict is not Verdict.RUN or not (offered := policy.rules.workspace(name)):
             raise ToolRefused(decision.reason)

@@ -17,6 +17,7 @@ from halfpi_mind.errors import Invalid, NotFound, Refusal
 from halfpi_mind.hands.place import Place
 from halfpi_mind.models.interface import ToolCall
 from halfpi_mind.packs import tooling
+from halfpi_mind.packs.chat import calls as chat
 from halfpi_mind.packs.running import calls as packs
 from halfpi_mind.packs.running.tools import pack_runtime
 from halfpi_mind.runs import intake
@@ -52,6 +53,9 @@ def record(desk: Desk, turn: Turn, intent: Intent, place: Place) -> Place:
             admission = tooling.admit(intent, gate := Gate(desk, turn, device, step=intent.step))
         elif name == COPY:
             record_copy(desk, turn, intent, place)
+            return place
+        elif name in chat.TOOLS:
+            chat.record(desk, turn, intent, place, runtime)
             return place
         elif intent.own:
             admission = runtime.admit(name, intent.args, gate := Gate(desk, turn, None))

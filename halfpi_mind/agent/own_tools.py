@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -23,6 +24,9 @@ from halfpi_mind.hands.place import Place
 from halfpi_mind.hands.presence import Presence
 from halfpi_mind.memory.calls import PROPOSE, RECALL
 from halfpi_mind.memory.tools import MemoryTools, Propose, Recall
+from halfpi_mind.packs.chat import drafting, starting
+from halfpi_mind.packs.chat.calls import commit
+from halfpi_mind.packs.probing import Prober
 from halfpi_mind.runs import lifecycle, listing, wording
 from halfpi_mind.runs.records import Run
 from halfpi_mind.search.library import Library
@@ -46,6 +50,7 @@ class Reach:
     library: Library
     memory: MemoryTools
     config: MindConfig
+    prober: Prober
 
 
 @dataclass(frozen=True)
@@ -184,6 +189,19 @@ async def _recall(args: Recall, context: Context) -> Outcome:
     return await context.reach.memory.recall(args, context.turn)
 
 
+async def _draft_pack(args: drafting.Draft, context: Context) -> Outcome:
+    install = partial(drafting.install, run_id=context.run_id, draft=args)
+    return await commit(context.reach.actors, context.conversation, drafting.DRAFT_PACK, install)
+
+
+async def _run_pack(args: starting.Offered, context: Context) -> Outcome:
+    reach, start = context.reach, partial(starting.start, run_id=context.run_id, call=args)
+    await reach.prober.refresh(args.pack)
+    return await starting.result(
+        reach.database, await commit(reach.actors, context.conversation, starting.RUN_PACK, start)
+    )
+
+
 def _read(args: Arguments) -> Access:
     return Access.READ
 
@@ -206,6 +224,8 @@ _TOOLS: tuple[Tool[Any, Context], ...] = (
     Tool(RECALL, "Search the user's confirmed memories.", Recall, _read, _recall),
     Tool(WEB_FETCH, "Read a web page.", Fetch, _read, _web_fetch),
     Tool("web_search", "Search the web.", Search, _read, _web_search),
+    Tool(drafting.DRAFT_PACK, drafting.DESCRIPTION, drafting.Draft, lambda args: args.level, _draft_pack),
+    Tool(starting.RUN_PACK, starting.DESCRIPTION, starting.Offered, lambda args: args.level, _run_pack),
 )
 
 own_runtime = ToolRuntime(_TOOLS)

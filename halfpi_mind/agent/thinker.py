@@ -25,6 +25,7 @@ from halfpi_mind.meetings.extraction import Extractor
 from halfpi_mind.models.interface import ContextOverflow, Model, ModelError, Prompt
 from halfpi_mind.models.keys import Keys
 from halfpi_mind.notifications import causes
+from halfpi_mind.packs.chat.offering import Offerer
 from halfpi_mind.spending.ledger import OverBudget, OverCap
 from halfpi_mind.spending.meter import Meter
 from halfpi_mind.store.contents import Shown
@@ -44,6 +45,7 @@ class Thinker:
     models: Mapping[str, Model]
     keys: Keys
     extractor: Extractor
+    offerer: Offerer
     _room: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(limits.MODEL_CALLS_AT_ONCE))
     _suspects: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -87,7 +89,10 @@ class Thinker:
         room, whole = self._room_in(name, job), self.models[name].prompt_tokens  # a summarising request has no tools
         if job.focus is not None:
             return partial(_end_compaction, job=job, done=await self._compact(name, job, whole, None))
-        seen = await self.recollector.recollect(await self.histories.of(job.conversation), job.turn, room)
+        items = await self.histories.of(job.conversation)
+        if await self.offerer.offer(job, items):
+            items = await self.histories.of(job.conversation)
+        seen = await self.recollector.recollect(items, job.turn, room)
         if size([seen.pinned, seen.items]) > room * limits.COMPACT_AT_SHARE:
             items = await self._compacted(name, job, whole, int(room * limits.KEEP_SHARE))
             seen = await self.recollector.recollect(items, job.turn, room)

@@ -85,7 +85,7 @@ def _add_rule(desk: Desk, run: Run, command: Decide, asker: Asker) -> Rule:
     if questions.is_question(run):
         raise Invalid("No rule can answer a question. Answer this one by itself.")
     if run.own:
-        raise Invalid("Each new URL needs an approval of its own. Approve this call by itself.")
+        raise Invalid("No rule can cover a new URL or a pack. Approve this call by itself.")
     if run.hand is None or run.workspace is None:
         raise Invalid("A rule needs a Hand whose workspaces are known. Approve this call by itself.")
     if run.signed_for and not command.grant:

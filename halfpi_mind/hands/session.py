@@ -15,6 +15,7 @@ from gateway_core.wire import (
     FetchBundle,
     FetchedLog,
     FetchedNotes,
+    FilesChanged,
     Halt,
     HeldPacks,
     Output,
@@ -23,6 +24,7 @@ from gateway_core.wire import (
     RawAnswer,
     Report,
     Started,
+    WatchState,
     Withheld,
 )
 from halfpi_core import crash_point
@@ -36,6 +38,7 @@ from halfpi_mind.documents.following import Librarian
 from halfpi_mind.hands.presence import HandLink
 from halfpi_mind.memory_files import records as memory_files
 from halfpi_mind.packs import records as packs
+from halfpi_mind.packs.files.link import OnFiles, WatchLink
 from halfpi_mind.packs.supplying import Supplier
 from halfpi_mind.packs.triggers import causes as pack_events
 from halfpi_mind.runs import reports
@@ -92,6 +95,8 @@ class HandSessions:
         async with Tasks() as recording:
             recording.start(self.librarian.follow(hand))
             supplier = Supplier(self.database, hand, here.link, recording)
+            watches = WatchLink(self.database, hand, here.link, self.surroundings.redact)
+            recording.start(watches.direct())
             storing = recording.start(self._store_later(hand, unstored)) if unstored else None
             with suppress(GatewayError):
                 while True:
@@ -99,10 +104,10 @@ class HandSessions:
                         case Report(run=run, outcome=outcome) if run in here.peeks:
                             here.peeks.pop(run).set_result(outcome)
                             here.link.offer(Ack(run=run))
-                        case Queued() | Started() | Report() as news:
+                        case Queued() | Started() | Report() | FilesChanged() | WatchState() as news:
                             await room.acquire()
-                            task = recording.start(self._record(hand, here, news))
-                            task.add_done_callback(lambda _: room.release())
+                            work = watches.take(news) if isinstance(news, OnFiles) else self._record(hand, here, news)
+                            recording.start(work).add_done_callback(lambda _: room.release())
                         case Chunk() | Pull() | Withheld() as traffic:
                             await self.copies.take(hand, here.link, traffic)
                         case FetchBundle() | HeldPacks() as about_packs:

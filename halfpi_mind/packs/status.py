@@ -8,6 +8,7 @@ from halfpi_mind.devices import records as devices
 from halfpi_mind.devices.records import Device
 from halfpi_mind.hands.presence import Presence
 from halfpi_mind.packs import needs, placing, posts
+from halfpi_mind.packs.files import records as watches
 from halfpi_mind.packs.records import Pack, latest_run, open_runs
 from halfpi_mind.projects import records as projects
 from halfpi_mind.store.transaction import Reader
@@ -45,6 +46,9 @@ def problems_of(reader: Reader, pack: Pack, presence: Presence, models: Collecti
     if (hand := _hand_needed(reader, pack)) and presence.link(hand.id) is None:
         fix = f"Start `halfpi-hand run` on {hand.name}."
         problems.append(PackProblem(status=PackStatus.UNAVAILABLE, cause=f"{hand.name} is offline.", fix=fix))
+    for watch in watches.matching(reader, pack=pack.id):
+        if watch.problem:
+            problems.append(PackProblem(status=PackStatus.SETUP_NEEDED, cause=f"{watches.UNWATCHED} {watch.problem}"))
     if (last := latest_run(reader, pack.id)) and last.state is PackRunStatus.FAILED:
         error = " ".join((last.error or "").split())
         cause = f"Its last run failed. {error[:200]}{'…' * (len(error) > 200)}".strip()

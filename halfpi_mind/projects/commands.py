@@ -34,6 +34,7 @@ from halfpi_mind.hands.place import Place
 from halfpi_mind.meetings import lifecycle as meetings
 from halfpi_mind.memory import expiry
 from halfpi_mind.memory_files import records as memory_files
+from halfpi_mind.packs import records as packs
 from halfpi_mind.projects import records
 from halfpi_mind.projects.records import Project
 from halfpi_mind.store.database import Database
@@ -76,7 +77,7 @@ class ProjectCommands:
             project = records.active(transaction, command.name) or records.find_project(transaction, command.name)
             project.update(transaction, removed_at=transaction.now)
             rules.remove_of_project(transaction, project.id)
-            transaction.topics.add(memory_files.TOPIC)
+            transaction.topics |= {memory_files.TOPIC, packs.TOPIC}
             meetings.remove_of_project(transaction, asker, project.id)
             expiry.project_removed(transaction, project.id, by=asker.device)
             removing.remove_of_project(transaction, project.id, asker.name)
@@ -113,7 +114,7 @@ def _save(transaction: Transaction, command: SaveProject, asker: Asker, existing
                 rules.add(
                     transaction, asker, hand, scope, subject, tool="exec_command", grant=grant, project=project.id
                 )
-    transaction.topics.add(memory_files.TOPIC)
+    transaction.topics |= {memory_files.TOPIC, packs.TOPIC}
     info = project.info(transaction)
     facts = info.model_dump(mode="json", exclude={"id", "instructions"})
     audit.record(transaction, "project.saved", by=asker.name, project=project.id, **facts)

@@ -61,6 +61,8 @@ from halfpi_mind.models.providers import open_model
 from halfpi_mind.notifications.commands import NotificationCommands
 from halfpi_mind.notifications.courier import Courier
 from halfpi_mind.notifications.outbox import Outbox
+from halfpi_mind.packs.chat.offering import Offerer
+from halfpi_mind.packs.files.firing import keep_watching
 from halfpi_mind.packs.history import sweeper
 from halfpi_mind.packs.history.commands import HistoryCommands
 from halfpi_mind.packs.history.files import Produced
@@ -124,6 +126,7 @@ async def serve(folder: Path, config: MindConfig, listener: socket.socket, addre
                 actors.resume(conversation)
             tasks.start(keep_schedules(database, prober))
             tasks.start(dispatch_events(database, prober))
+            tasks.start(keep_watching(database, prober))
             announce(folder, address, identity.public_key)
             log.info("Mind is listening on %s.", address)
             await serve_port(listener, hub, Webhooks(database, identity, prober).route, stop)
@@ -154,10 +157,12 @@ def _assemble(
     histories = Histories(database)
     meter = Meter(actors, config.budget)
     extractor = Extractor(database, actors, feeds, meter)
-    thinker = Thinker(actors, feeds, histories, Recollector(database), meter, config, models, keys, extractor)
+    offerer = Offerer(database, actors)
+    thinker = Thinker(actors, feeds, histories, Recollector(database), meter, config, models, keys, extractor, offerer)
     openings = Openings(database, actors, config)
     follower = Follower(database, actors)
-    reach = Reach(database, actors, feeds, presence, logs, web, library, MemoryTools(database, actors, finder), config)
+    prober, memory = Prober(database, presence), MemoryTools(database, actors, finder)
+    reach = Reach(database, actors, feeds, presence, logs, web, library, memory, config, prober)
     workers = Workers(thinker, reach, follower)
     relay = Relay(database, actors, presence)
     intake = Intake(database, ReaderProcess(), keys.redact)
@@ -167,7 +172,6 @@ def _assemble(
     watching = Watching(database.pulse)
     surveyor = Surveyor(presence, config.default_mode)
     tasks.start(Scribe(database, actors, surveyor).run())
-    prober = Prober(database, presence)
     for work in (prober.run(), sweeper.sweep(database, actors), sweeper.flush(database)):
         tasks.start(work)
     tasks.start(outdating.watch(database, actors.resume))

@@ -65,7 +65,7 @@ class TurnCommands:
         def accept(desk: Desk) -> Accepted:
             asked = acting.request_for(desk.tx, command, asker) if command.action else command
             mode = self.openings.apply(desk, asked, asker)
-            accepted = self._request(desk, asker, _not_empty(asked.text), mode, asked.images)
+            accepted = self._request(desk, asker, _not_empty(asked.text), mode, command.timezone, asked.images)
             if command.action:
                 acting.link(desk, desk.turn(accepted.turn), command.action, asker)
             return accepted
@@ -76,7 +76,7 @@ class TurnCommands:
         def steer(desk: Desk) -> Accepted:
             text = _not_empty(command.text)
             if (turn := steering.listener(desk)) is None:
-                return self._request(desk, asker, text, self.openings.mode_for(desk, asker))
+                return self._request(desk, asker, text, self.openings.mode_for(desk, asker), command.timezone)
             steering.send(desk, turn, text, asker, self.openings.mode_for(desk, asker))
             return Accepted(turn=turn.id, conversation=turn.conversation, after=desk.conversation.seq - 1)
 
@@ -145,14 +145,18 @@ class TurnCommands:
             turn.conversation, lambda desk: asker.once(desk.tx, None, lambda: cancel(desk)), "cancel"
         )
 
-    def _request(self, desk: Desk, asker: Asker, text: str, mode: Mode, images: Sequence[Image] = ()) -> Accepted:
+    def _request(
+        self, desk: Desk, asker: Asker, text: str, mode: Mode, timezone: str | None, images: Sequence[Image] = ()
+    ) -> Accepted:
         if agent := _agent(desk):
             if images:
                 raise Invalid(f"{agent} cannot be sent images. Copy them into the workspace, and name them.")
             if spent := ledger.used_up(desk.tx, self.openings.config.budget):
                 raise OverLimit(str(spent))
         kind, place = TurnKind.AGENT if agent else TurnKind.MODEL, worktrees.place_of(desk.tx, desk.conversation)
-        return _accepted(lifecycle.accept(desk, asker, kind, text, mode, place, images=images, agent=agent))
+        turn = lifecycle.accept(desk, asker, kind, text, mode, place, images=images, agent=agent)
+        turn.update(desk.tx, timezone=timezone)
+        return _accepted(turn)
 
 
 def _agent(desk: Desk) -> str | None:

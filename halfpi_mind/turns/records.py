@@ -59,6 +59,10 @@ class Turn(Stored):
     chosen_model: str | None = None
     """The table in mind.toml, if not the default. `model` is the provider's name for the one that answered last."""
     agent: str | None = None
+    timezone: str | None = None
+    """The asker's, unchecked."""
+    offered: str = ""
+    """The ids of the packs that its model may start, with spaces between."""
     failures: str = "{}"
     """How often each call has failed, by its fingerprint."""
     created_at: float

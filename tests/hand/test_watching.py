@@ -22,7 +22,9 @@ from tests.support.world import UNTIL_GO
 
 
 def wanting(*patterns, **fields):
-    return WatchFiles(watches=(FileWatch(id="w1", pack="tidy", workspace="work", patterns=patterns, **fields),))
+    return WatchFiles(
+        watches=(FileWatch(id="w1", pack="tidy", digest="d" * 64, workspace="work", patterns=patterns, **fields),)
+    )
 
 
 def told(batch):

@@ -37,6 +37,7 @@ class Changed(Shape):
 
 class Steering(Shape):
     text: Text
+    timezone: Name | None = None
 
 
 class Compaction(Shape):
@@ -75,7 +76,7 @@ async def delete_conversation(face: Actor, request_id: RequestId, id: NameOrId) 
 @router.post("/conversations/{id}/steer", summary="Send a message into the running turn")
 async def steer_conversation(face: Actor, request_id: RequestId, id: NameOrId, body: Steering) -> Started:
     """The model reads it after its current calls. With no turn running, this starts one."""
-    return Started.of(await face.steer(id, body.text, request_id=request_id))
+    return Started.of(await face.steer(id, body.text, timezone=body.timezone, request_id=request_id))
 
 
 @router.post("/conversations/{id}/compact", summary="Summarise a conversation's history")

@@ -50,6 +50,8 @@ class NewTurn(Shape):
     worktree: StrictBool = False
     """Give the conversation a git worktree and a branch of its own."""
     images: Annotated[tuple[Upload, ...], Field(max_length=IMAGES)] = ()
+    timezone: Name | None = None
+    """Yours, such as Europe/Berlin, for a pack that the turn drafts. The default is the web Face's."""
 
 
 class Undoing(Shape):

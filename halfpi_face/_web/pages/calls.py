@@ -16,6 +16,8 @@ _DEEDS = {
     "edit_file": "Edit a file",
     "patch": "Patch a file",
     "web_fetch": "Fetch a page",
+    "draft_pack": "Install a pack",
+    "run_pack": "Run a pack",
     "undo": "Undo changes",
     "write_memory": "Update a Memory Pack",
     "delegate": "Start a coding agent",

@@ -142,3 +142,6 @@ export function narrow(form) {
     if (option.hidden && option.selected) option.parentElement.value = "";
   }
 }
+
+// For a pack that a request drafts.
+export const timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;

@@ -1,6 +1,6 @@
 // A conversation: keeping the reader's place, sending, and telling a screen reader what has come.
 
-import { compose, narrow } from "./composer.js";
+import { compose, narrow, timezone } from "./composer.js";
 import { reportLooking } from "./looking.js";
 import { announce } from "./ui.js";
 
@@ -62,8 +62,8 @@ if (form) {
   compose(form, conversation, {
     request: (text, images) =>
       form.elements.timing?.value === "steer" && !images.length
-        ? [`/api/conversations/${conversation}/steer`, { text }]
-        : ["/api/turns", { conversation, text, images }],
+        ? [`/api/conversations/${conversation}/steer`, { text, timezone }]
+        : ["/api/turns", { conversation, text, images, timezone }],
     sending: toEnd,
   });
 }

@@ -1,6 +1,6 @@
 // The list of conversations: searching as one types, and starting a new one.
 
-import { compose, narrow } from "./composer.js";
+import { compose, narrow, timezone } from "./composer.js";
 import { fields } from "./forms.js";
 import { follow } from "./live.js";
 
@@ -59,7 +59,7 @@ if (form) {
   });
   document.addEventListener("live:after", summarise);
   compose(form, "new", {
-    request: (text, images) => ["/api/turns", { ...options(), text, images }],
+    request: (text, images) => ["/api/turns", { ...options(), text, images, timezone }],
     sending() {
       const { project, hand, workspace } = options();
       localStorage.setItem(CHOSEN, JSON.stringify({ project, hand, workspace }));

@@ -37,6 +37,7 @@ from halfpi_mind.store.schema._packs import (
     pack_secrets,
     pack_skips,
     pack_state,
+    pack_watches,
     packs,
 )
 from halfpi_mind.store.schema._projects import memory_files, project_places, projects
@@ -88,6 +89,7 @@ __all__ = [
     "pack_skips",
     "pack_state",
     "pack_subscriptions",
+    "pack_watches",
     "packs",
     "passages",
     "people",

@@ -104,6 +104,8 @@ turns = Table(
     column("model", null=True),
     column("chosen_model", null=True),
     column("agent", null=True),
+    column("timezone", null=True),
+    column("offered"),
     column("failures"),
     column("created_at", Double),
     column("ended_at", Double, null=True),

@@ -82,3 +82,17 @@ pack_progress = Table(
 )
 
 pack_state = Table("pack_state", metadata, key("pack", to="packs.id"), key("run"), key("key"), column("value"))
+
+pack_watches = Table(
+    "pack_watches",
+    metadata,
+    key(),
+    link("pack", "packs"),
+    link("hand", "devices"),
+    *(column(name) for name in ("workspace", "patterns", "digest")),
+    column("since", Double),
+    *(column(name) for name in ("problem", "batch")),
+    column("waiting", null=True),
+    column("streak", Integer),
+    Index("pack_watches_by_pack", "pack", unique=True),
+)

@@ -307,6 +307,8 @@ def upgrade() -> None:
         sa.Column("model", sa.Text(), nullable=True),
         sa.Column("chosen_model", sa.Text(), nullable=True),
         sa.Column("agent", sa.Text(), nullable=True),
+        sa.Column("timezone", sa.Text(), nullable=True),
+        sa.Column("offered", sa.Text(), nullable=False),
         sa.Column("failures", sa.Text(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("ended_at", sa.Double(), nullable=True),
@@ -903,6 +905,24 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["pack"], ["packs.id"], name="fk_pack_state_pack"),
         sa.PrimaryKeyConstraint("pack", "run", "key", name="pk_pack_state"),
     )
+    op.create_table(
+        "pack_watches",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("pack", sa.Text(), nullable=False),
+        sa.Column("hand", sa.Text(), nullable=False),
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("patterns", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("since", sa.Double(), nullable=False),
+        sa.Column("problem", sa.Text(), nullable=False),
+        sa.Column("batch", sa.Text(), nullable=False),
+        sa.Column("waiting", sa.Text(), nullable=True),
+        sa.Column("streak", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["hand"], ["devices.id"], name="fk_pack_watches_hand"),
+        sa.ForeignKeyConstraint(["pack"], ["packs.id"], name="fk_pack_watches_pack"),
+        sa.PrimaryKeyConstraint("id", name="pk_pack_watches"),
+    )
+    op.create_index("pack_watches_by_pack", "pack_watches", ["pack"], unique=True)
     op.create_table(
         "pack_skips",
         sa.Column("id", sa.Text(), nullable=False),
