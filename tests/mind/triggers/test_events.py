@@ -168,3 +168,6 @@ def test_an_unlogged_output_is_passed_on_once_through_crashes_and_then_erased(wo
     world.mind.start()
     assert [(run.detail, run.output) for run in ended_runs(world, "sink", 1)] == [("pack.completed source", "Filed.")]
     assert told(world, "quince harvest")
+    stored = lambda: b"".join(path.read_bytes() for path in world.mind.folder.glob("mind.db*"))  # noqa: E731
+    assert b"pack.completed source" in stored()
+    until(lambda: b"quince" not in stored(), "the output to be erased")
