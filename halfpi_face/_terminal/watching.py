@@ -2,7 +2,7 @@
 
 import asyncio
 import signal
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 
 from gateway_core.wire import Card, Delta, Event, TurnStatus
 from halfpi_face._client.face import Face
@@ -18,15 +18,13 @@ from halfpi_face._terminal.signals import handling
 from halfpi_face._terminal.transcript import Transcript
 
 
-async def watch(
-    face: Face, asking: Awaitable[Turn], screen: Screen, result: Callable[[Turn], Awaitable[Card]] = Turn.result
-) -> tuple[Card | None, bool]:
+async def watch(face: Face, asking: Awaitable[Turn], screen: Screen) -> tuple[Card | None, bool]:
     """The turn's card, and whether Ctrl-C was pressed. One press cancels the turn, and a second leaves with no card.
 
     Cancelling this leaves the turn running.
     """
     watcher = _Watcher(face, screen)
-    watching = asyncio.create_task(watcher.run(asking, result))
+    watching = asyncio.create_task(watcher.run(asking))
 
     def pressed() -> None:
         if watcher.interrupted.is_set():
@@ -64,7 +62,7 @@ class _Watcher:
         self._begun = False
         self._cancel_recorded = False
 
-    async def run(self, asking: Awaitable[Turn], result: Callable[[Turn], Awaitable[Card]]) -> Card:
+    async def run(self, asking: Awaitable[Turn]) -> Card:
         try:
             async with asyncio.TaskGroup() as tasks:
                 helpers = [tasks.create_task(self._cancel_on_request())]
@@ -77,7 +75,7 @@ class _Watcher:
                     helper.cancel()
         except ExceptionGroup as group:
             raise group.exceptions[0] from None
-        card = await result(turn)
+        card = await turn.result()
         self._transcript.conclude(card.text)
         self._summarise(card)
         await self._looker.look(0)

@@ -1,13 +1,12 @@
 """Commands that run a pack, and show what its runs have kept."""
 
 import asyncio
-from functools import partial
 from typing import Annotated
 
 import typer
 from pydantic import JsonValue
 
-from gateway_core.wire import Card, PackRunInfo
+from gateway_core.wire import PackRunInfo
 from halfpi_core.console import print_json, printable
 from halfpi_face._cli.options import Json, RequestId, report, with_face
 from halfpi_face._cli.packs.options import PackName
@@ -19,14 +18,6 @@ from halfpi_face._terminal.screen import Screen
 from halfpi_face._terminal.watching import exit_status, watch
 
 commands = typer.Typer()
-
-
-class _Remembering(Screen):
-    said = ""
-
-    def answer(self, text: str) -> None:
-        self.said += text
-        super().answer(text)
 
 
 @commands.command()
@@ -44,20 +35,11 @@ def run(
 
     Ctrl-C cancels the run. Exits 0 only if it completed.
     """
-    given, screen, admitted = _parsed(inputs or []), _Remembering(answers=not as_json), list[PackRunInfo]()
+    given, screen, admitted = _parsed(inputs or []), Screen(answers=not as_json), list[PackRunInfo]()
 
     async def start(face: Face) -> Turn:
         admitted.append(await face.run_pack(pack, given, request_id=request_id))
         return face.turn_of(admitted[0])
-
-    async def result(face: Face, turn: Turn) -> Card:
-        """The turn of a pack that logs no outputs is erased as it ends, and only the run still has them."""
-        card, admitted[0] = await turn.result(), await face.pack_run(admitted[0].id)
-        if (output := admitted[0].output) and not screen.said.rstrip().endswith(output.strip()):
-            screen.end_answer()
-            screen.answer(output)
-            screen.end_answer()
-        return card.model_copy(update={"text": output or card.text, "error": card.error or admitted[0].error})
 
     async def follow() -> None:
         async with connect(on_link=screen.link_changed) as face:
@@ -65,9 +47,9 @@ def run(
                 await start(face)
                 report(admitted[0], admitted[0].id, as_json=as_json)
                 return
-            card, interrupted = await watch(face, start(face), screen, partial(result, face))
+            card, interrupted = await watch(face, start(face), screen)
             if as_json and card:
-                print_json(admitted[0])
+                print_json(await face.pack_run(admitted[0].id))
             raise typer.Exit(exit_status(card, interrupted))
 
     asyncio.run(follow())
