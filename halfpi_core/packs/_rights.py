@@ -149,7 +149,7 @@ def _starts(manifest: Manifest) -> Iterator[_Right]:
     for event in triggers.events:
         if event.type not in SCHEDULES:
             yield _Right(("event", event.type, event.pattern), _EVENTS[event.type].format(event.pattern))
-    line = "Asks before each run" if manifest.requires_approval else "Starts without asking"
+    line = "Asks before each run" if manifest.requires_approval else "Needs no approval to start"
     yield _Right(("approval",), line, (not manifest.requires_approval,))
 
 

@@ -288,7 +288,7 @@ def test_overrides_replace_the_manifests_values():
     [
         ("", "mode = 'auto'", "Mode: auto"),
         ("", SHELL, "shell.exec"),
-        ("requires_approval = true", "", "Starts without asking"),
+        ("requires_approval = true", "", "Needs no approval to start"),
         ("worktree = true", "", "Works on"),
         ("max_tokens = 10", "max_tokens = 11", "11 tokens"),
         (SHELL, "commands = ['make']\n" + SHELL, "at write: make"),
