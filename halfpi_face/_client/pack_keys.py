@@ -36,7 +36,9 @@ class PackKeyMethods(Connection):
         """Those that it asks for, and where each is set. Nothing can read a value back."""
         return list((await send(self._caller, wire.ShowPackKeys, pack=pack)).secrets)
 
-    async def set_pack_secret(self, pack: str, name: str, value: str, *, hands: Sequence[str] = ()) -> list[str]:
+    async def set_pack_secret(
+        self, pack: str, name: str, value: str, *, hands: Sequence[str] = (), request_id: str | None = None
+    ) -> list[str]:
         """Seal it for those Hands, or else for those that the pack runs on, and return their names.
 
         This pins their keys. Raises `CannotSign` if a pin differs.
@@ -60,12 +62,14 @@ class PackKeyMethods(Connection):
         sealed = {
             known[hand].public_key: await self._signer.seal(hand, known[hand].public_key, secret) for hand in chosen
         }
-        await send(self._caller, wire.SetPackSecret, None, pack=pack, name=name, sealed=sealed)
+        await send(self._caller, wire.SetPackSecret, request_id, pack=pack, name=name, sealed=sealed)
         return chosen
 
-    async def remove_pack_secret(self, pack: str, name: str, *, hands: Sequence[str] = ()) -> None:
+    async def remove_pack_secret(
+        self, pack: str, name: str, *, hands: Sequence[str] = (), request_id: str | None = None
+    ) -> None:
         """From those Hands, or from all."""
-        await send(self._caller, wire.RemovePackSecret, None, pack=pack, name=name, hands=tuple(hands))
+        await send(self._caller, wire.RemovePackSecret, request_id, pack=pack, name=name, hands=tuple(hands))
 
     async def review_pack_grant(self, pack: str) -> PackGrant | None:
         """None if no Hand of the pack's both wants signatures and trusts this Face. Raises `CannotSign`."""
@@ -82,14 +86,14 @@ class PackKeyMethods(Connection):
         vouched = await asyncio.to_thread(self._vouchers.read, keys.name) == Voucher.of(keys.digest, keys.overrides)
         return PackGrant(keys.name, keys.digest, Rights.of(manifest).lines, tuple(places), vouched, keys.overrides)
 
-    async def grant_pack(self, grant: PackGrant) -> None:
+    async def grant_pack(self, grant: PackGrant, *, request_id: str | None = None) -> None:
         """Sign what was reviewed, for 90 days. Raises `CannotSign`."""
         subject = f"the pack {grant.name} ({grant.digest[:12]})"
         proofs = [
             await self._signer.grant(hand.name, hand.public_key, hand.journal or "", scope, subject)
             for hand, scope in grant.places
         ]
-        await send(self._caller, wire.GrantPack, None, pack=grant.name, grants=proofs)
+        await send(self._caller, wire.GrantPack, request_id, pack=grant.name, grants=proofs)
         if not grant.vouched:
             before = await asyncio.to_thread(self._vouchers.read, grant.name)
             voucher = Voucher.of(grant.digest, grant.overrides, before.source if before else "")

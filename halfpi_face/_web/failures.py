@@ -10,6 +10,7 @@ from starlette.responses import JSONResponse, PlainTextResponse, RedirectRespons
 
 from gateway_core import DeviceRevoked, TicketRefused
 from gateway_core.wire import complaint
+from halfpi_core.packs import PackError
 from halfpi_face._errors import CannotSign, ConnectionFailed, FaceError, InvalidArgument, Refused
 from halfpi_face._web.errors import Rejected, unauthenticated
 from halfpi_face._web.pages.failure import failure_page
@@ -38,7 +39,7 @@ class Failure(BaseModel):
 
 
 def handle_failures(app: FastAPI) -> None:
-    for kind in (FaceError, RequestValidationError, HTTPException):
+    for kind in (FaceError, PackError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _answer)
 
 
@@ -54,7 +55,7 @@ def rejection_of(error: Exception) -> Rejected:
             return Rejected(403, "forbidden", str(error), "Get a new one with `halfpi web pair NAME`.")
         case ConnectionFailed():
             return Rejected(503, "unavailable", str(error), error.advice, {"Retry-After": "2"})
-        case InvalidArgument():
+        case InvalidArgument() | PackError():
             return Rejected(400, "invalid", str(error), error.advice)
         case FaceError():
             return Rejected(

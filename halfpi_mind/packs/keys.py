@@ -34,7 +34,7 @@ class PackKeyCommands:
     database: Database
 
     def register(self, router: Router) -> None:
-        router.add(ShowPackKeys, self.keys, Role.OPERATOR)
+        router.add(ShowPackKeys, self.keys, Role.OBSERVER)
         router.add(ReadPackBundle, self.bundle, Role.OPERATOR)
         router.add(GrantPack, self.grant, Role.OPERATOR)
         router.add(SetPackSecret, self.set_secret, Role.OPERATOR)

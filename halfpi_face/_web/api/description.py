@@ -25,6 +25,7 @@ _TAGS = {
     "Runs": "A run is one tool call on a Hand. A background task is a run that nobody waits for.",
     "Streams": "Server-sent events. Reconnect with `Last-Event-ID` to miss nothing and repeat nothing.",
     "Projects": "A project names a workspace on one or more Hands, with instructions and a verify command.",
+    "Packs": "Automations that run by hand, on a schedule, a webhook or an event, with rights that a person grants.",
     "Memory": "What a person has confirmed, and what is proposed. Only an operator confirms.",
     "Meetings": "Notes and transcripts, and the decisions, action items and risks that a model reads from them.",
     "Documents": "A project's files, cut into passages. They are sources, and not confirmed facts.",

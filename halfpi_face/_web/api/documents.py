@@ -1,23 +1,20 @@
 """A project's documents."""
 
-import re
 from typing import Annotated
-from urllib.parse import quote
 
 from fastapi import Query, Response
 from pydantic import Field, StrictBool, StringConstraints
 
 from gateway_core.wire import ONE_LINE, DocumentInfo, DocumentPage, DocumentSource, FileResult, RemotePath
-from halfpi_core.console import printable
 from halfpi_face._documents.records import DocumentReport
 from halfpi_face._web.access import Actor, Reader, RequestId
+from halfpi_face._web.api.downloads import DOWNLOAD, attachment
 from halfpi_face._web.api.routing import feature
 from halfpi_face._web.api.shapes import Id, Name, Shape
 
 router = feature("Documents")
 _Path = Annotated[str, StringConstraints(min_length=1, max_length=1000, pattern=ONE_LINE)]
 _Project = Annotated[Name | None, Query(description="Only this project's.")]
-_BYTES = "application/octet-stream"
 
 
 class Upload(Shape):
@@ -78,19 +75,11 @@ async def read_document(
     return await face.document(id, start=start, limit=limit)
 
 
-@router.get(
-    "/documents/{id}/original",
-    summary="Download a document's file",
-    response_class=Response,
-    responses={200: {"content": {_BYTES: {"schema": {"type": "string", "format": "binary"}}}}},
-)
+@router.get("/documents/{id}/original", summary="Download a document's file", **DOWNLOAD)
 async def download_original(face: Reader, id: Id) -> Response:
     """Always as an attachment, which no browser shows or runs."""
     document = (await face.document(id, limit=1)).document
-    name = printable(document.name.rpartition("/")[2], one_line=True).replace("\\", "_")[-200:]
-    plain = re.sub(r"[^A-Za-z0-9 ._-]", "_", name)
-    disposition = f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(name, safe='')}"
-    return Response(await face.original(document.id), media_type=_BYTES, headers={"Content-Disposition": disposition})
+    return Response(await face.original(document.id), headers=attachment(document.name))
 
 
 @router.delete("/documents/{id}", summary="Remove a document", status_code=204)

@@ -11,3 +11,10 @@ IMAGE_CHARS = 7 * 1024 * 1024
 """In base64. It is above the limit for an image, so that the refusal of one just past that can name its size."""
 AUDIT_CHARS = 4_000_000
 """Past this, an answer takes no further entry of the audit trail."""
+PACK_FILES = 500
+PACK_FILE_CHARS = 8 * 1024 * 1024
+"""In base64, and above the limit for a whole pack."""
+SECRET_CHARS = 100_000
+SCHEDULES = 20
+FIRINGS = 100
+"""These two are of one preview."""

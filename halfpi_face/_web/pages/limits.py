@@ -73,3 +73,8 @@ REVIEWED_AT_ONCE = 25
 """Of proposed memories, and of meetings' items. Each that is settled lets the next one in."""
 LISTED_MEETINGS = 200
 LISTED_ITEMS = 200
+
+# Packs
+LISTED_PACK_RUNS = 10
+LISTED_OFFERS = 100
+"""Of the catalogues' packs. A search finds the rest."""

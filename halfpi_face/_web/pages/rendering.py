@@ -9,6 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from halfpi_core.console import printable
+from halfpi_core.packs import as_text
 from halfpi_face._terminal import meetings
 from halfpi_face._terminal.calls import exact
 from halfpi_face._terminal.records import outcome
@@ -59,6 +60,7 @@ templates = Environment(
 )
 templates.globals["icon"] = icon
 templates.filters |= {
+    "as_text": as_text,
     "cost": wording.cost,
     "counted": wording.count,
     "due": meetings.due,

@@ -13,6 +13,7 @@ from halfpi_face._web.pages import (
     meetings,
     memory,
     notifications,
+    packs,
     pairing,
     projects,
     review,
@@ -30,6 +31,7 @@ router.include_router(turns.router)
 router.include_router(runs.router)
 router.include_router(approvals.router)
 router.include_router(projects.router)
+router.include_router(packs.router)
 router.include_router(timeline.router)
 router.include_router(memory.router)
 router.include_router(review.router)

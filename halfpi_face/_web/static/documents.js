@@ -3,7 +3,7 @@
 import { call } from "./api.js";
 import { fields, report } from "./forms.js";
 import { random } from "./identity.js";
-import { element, explain } from "./ui.js";
+import { base64, element, explain } from "./ui.js";
 
 const PIECE_BYTES = 1024 * 1024;
 const FILE_BYTES = 50 * 1024 * 1024;
@@ -31,15 +31,6 @@ function end(counts, ...further) {
   const said = Object.entries(counts).filter(([, count]) => count).map(([status, count]) => `${count} ${status}`);
   state.textContent = [`${said.join(", ") || "No documents"}.`, ...further].filter(Boolean).join(" ");
   bar.hidden = true;
-}
-
-function base64(blob) {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve(reader.result.split(",")[1] ?? "");
-    reader.onerror = () => reject(reader.error);
-    reader.readAsDataURL(blob);
-  });
 }
 
 async function upload(project, file, name, before) {

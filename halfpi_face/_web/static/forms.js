@@ -79,6 +79,14 @@ export function report(error, source) {
   note.scrollIntoView({ block: "nearest" });
 }
 
+/** For a script's own call: one at a time, and a failure is reported. */
+export async function whileBusy(source, work) {
+  if (source.hasAttribute("aria-busy")) return;
+  source.setAttribute("aria-busy", "true");
+  await work().catch((error) => report(error, source));
+  source.removeAttribute("aria-busy");
+}
+
 document.addEventListener("submit", (event) => {
   if (!event.target.dataset.api && !event.submitter?.dataset.api) return;
   event.preventDefault();

@@ -1,19 +1,12 @@
 // Adding and testing targets. Neither goes through the stored outbox: a URL is a secret, and a test would hold it up.
 
 import { call } from "./api.js";
-import { fields, report } from "./forms.js";
+import { fields, whileBusy } from "./forms.js";
 import { random } from "./identity.js";
 import { toast } from "./ui.js";
 
 const form = document.getElementById("target-form");
 let key = random(16); // the same until the form changes, so that trying again adds nothing twice
-
-async function once(source, work) {
-  if (source.hasAttribute("aria-busy")) return;
-  source.setAttribute("aria-busy", "true");
-  await work().catch((error) => report(error, source));
-  source.removeAttribute("aria-busy");
-}
 
 form?.addEventListener("input", () => (key = random(16)));
 form?.closest("dialog").addEventListener("close", () => {
@@ -22,7 +15,7 @@ form?.closest("dialog").addEventListener("close", () => {
 });
 form?.addEventListener("submit", (event) => {
   event.preventDefault();
-  once(form, async () => {
+  whileBusy(form, async () => {
     const body = fields(form);
     if (!body.kinds) throw new Error("Choose at least one thing to be told of.");
     if (!form.querySelector('[name="kinds[]"]:not(:checked)')) delete body.kinds; // all, later ones too
@@ -35,7 +28,7 @@ form?.addEventListener("submit", (event) => {
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("[data-test]");
   if (!button) return;
-  once(button, async () => {
+  whileBusy(button, async () => {
     const { name, sent, reason } = await call("POST", button.dataset.test);
     toast(sent ? `Sent to ${name}.` : `Not sent to ${name}. ${reason}`, { bad: !sent });
   });

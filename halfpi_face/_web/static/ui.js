@@ -69,9 +69,18 @@ export async function copy(text) {
   }
 }
 
+export function base64(blob) {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(reader.result.split(",")[1] ?? "");
+    reader.onerror = () => reject(reader.error);
+    reader.readAsDataURL(blob);
+  });
+}
+
 let shownAt = -Infinity;
 
-function show(dialog) {
+export function show(dialog) {
   shownAt = performance.now();
   dialog.showModal();
 }

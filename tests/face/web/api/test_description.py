@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tests.support import meetings
 from tests.support.api import ok
+from tests.support.catalogues import manifest
 from tests.support.model_server import call, shell
 from tests.support.world import until
 
@@ -33,7 +34,7 @@ def test_each_operation_is_named_tagged_secured_and_in_the_manual(api):
         assert operation["tags"][0] in [tag["name"] for tag in document["tags"]]
         assert operation.get("security") == [{"token": []}] or path in ("/api/join", "/api/session")
         keyed = "Idempotency-Key" in [parameter["name"] for parameter in operation.get("parameters", ())]
-        assert keyed == (method != "GET" and not path.endswith(("/join", "/session", "/looking"))), path
+        assert keyed == (method != "GET" and not path.endswith(("/join", "/session", "/looking", "-reviews"))), path
         assert f"`{method} {path}`" in manual
     for kind, name in re.findall(r'"#/components/(\w+)/([^"]+)"', json.dumps(document)):
         assert name in document["components"][kind]
@@ -81,5 +82,16 @@ def populate(world):
     ids = {"turns": card.turn, "conversations": card.conversation, "runs": card.runs[1].id}
     met = meetings.read(world, project="kept")
     ids["documents"] = world.call("upload_document", "a.md", b"# A\ntext", project="kept").document
+    add_pack(world, ids)
     ids |= {"meetings": met.meeting.id, "items": met.items[1].id}
     return ids | {"approvals": waiting.id, "projects": "kept", "memories": world.call("propose_memory", "Tabs.").id}
+
+
+def add_pack(world, ids):
+    (folder := world.user_home / "pack").mkdir()
+    (folder / "HAND.toml").write_text(
+        manifest("kept", "[hand.triggers]\nwebhook = true", secrets=["TOKEN"], requires_approval=True)
+    )
+    world.call("install_pack", world.call("review_pack", source=folder))
+    world.call("set_pack_secret", "kept", "TOKEN", "a value", hands=["study"])
+    ids |= {"packs": "kept", "pack-runs": world.call("run_pack", "kept").id}

@@ -9,7 +9,8 @@ from playwright.sync_api import expect
 from halfpi_face import ProjectPlace
 from tests.support import meetings
 from tests.support.browser import inaccessible, overflowing
-from tests.support.model_server import call, shell
+from tests.support.catalogues import manifest, publish
+from tests.support.model_server import call, say, shell
 from tests.support.web import Web
 from tests.support.world import World
 
@@ -54,7 +55,12 @@ def fill(world):
     (world.hand.work / f"{path}.pdf").write_text(HOSTILE)
     added = world.call("add_documents", f"{NAME}:.", project=NAME).files
     document = next(file.document for file in added if file.name.endswith("W.md"))
+    pack_run = fill_packs(world)
     return {
+        "packs": "/packs",
+        "catalogue": "/catalogue",
+        "pack": f"/packs/{NAME}",
+        "pack run": f"/pack-runs/{pack_run}",
         "documents": "/documents",
         "document": f"/documents/{document}",
         "inbox": "/approvals",
@@ -77,6 +83,28 @@ def fill(world):
         "search": "/search?query=onerror+done",
         "audit": f"/audit?turn={card.turn}",
     }
+
+
+def fill_packs(world):
+    """Returns a run that has ended. A manifest cannot hold a direction character, but an input and an output can."""
+    long = f"{MARKUP}{'W' * 120}"
+    text = json.dumps(long)
+    fields = "".join(
+        f"[[hand.parameters]]\nname = '{kind}'\ntype = '{kind}'\nlabel = {text}\ndescription = {text}\n"
+        + f"options = [{text}]\n" * (kind in ("select", "list"))
+        for kind in ("text", "textarea", "boolean", "select", "list")
+    )
+    rest = f"""{fields}[[hand.secrets]]\nname = "{NAME}"\nlabel = {text}\noptional = true
+        [hand.config]\n{text} = {text}\n[hand.triggers]\nwebhook = true
+        [hand.permissions]\nrequires = ["file.write", "shell.exec"]"""
+    prompt = world.model.script(call("write_file", path=HOSTILE.replace("/", "") + ".html", content=""), say(HOSTILE))
+    about = {"description": long, "version": long, "tags": [long], "commands": [long], "mode": "auto", "prompt": prompt}
+    files = {"a/HAND.toml": manifest(NAME, rest, **about), f"{MARKUP.replace('/', '')}/HAND.toml": long}
+    world.call("add_catalogue", publish(world.user_home / "packs", files), name=NAME)
+    world.call("install_pack", world.call("review_pack", source=f"catalogue:{NAME}"))
+    run = world.call("run_pack", NAME, {"text": HOSTILE})
+    world.call("card", run.turn, wait=True)
+    return run.id
 
 
 def visit(page, path):
@@ -105,7 +133,7 @@ def test_text_stays_text_and_each_page_and_dialog_fits_a_narrow_phone_and_passes
 def test_an_observer_is_offered_nothing_that_changes_anything(shared, browser, phone):
     observer = browser.paired(shared.web, role="observer")
     for name, path in shared.paths.items():
-        if name not in ("diff", "search", "timeline", "why", "audit"):
+        if name not in ("diff", "search", "timeline", "why", "audit", "packs", "pack run"):
             for page, offered in ((phone, True), (observer, False)):
                 page.goto(path)
                 assert (page.locator(_CHANGING).count() > 0) == offered, name
@@ -119,7 +147,9 @@ def test_usage_shows_minds_figures_against_the_budget(shared, phone):
     expect(phone.locator(".list li", has_text="scripted")).to_contain_text(f"${report.cost_usd:.3f}")
 
 
-@pytest.mark.parametrize("path", ["/turns/none", "/runs/none", "/runs/none/log.txt", "/projects/none"])
+@pytest.mark.parametrize(
+    "path", ["/turns/none", "/runs/none", "/runs/none/log.txt", "/projects/none", "/packs/none", "/pack-runs/none"]
+)
 def test_a_page_for_what_does_not_exist_says_so(shared, path):
     answer = shared.web.browser().get(path)
     assert answer.status_code == 404 and "Nothing here" in answer.text

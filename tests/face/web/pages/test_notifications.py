@@ -35,7 +35,7 @@ def test_a_target_is_added_tested_and_removed_and_its_url_is_never_stored(shared
     phone.get_by_role("button", name="Add the target").dblclick()
     phone.get_by_role("button", name="Send a test").click()
     expect(phone.get_by_text("Sent to ntfy.")).to_be_visible()
-    assert [target.kinds for target in shared.call("notification_targets")] == [("approval", "ended")]
+    assert [target.kinds for target in shared.call("notification_targets")] == [("approval", "ended", "pack")]
     assert inbox.titles == ["A test"] and not inaccessible(phone) and not overflowing(phone)
 
     phone.get_by_role("button", name="Remove").click()
