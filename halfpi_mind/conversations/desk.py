@@ -29,6 +29,8 @@ class Surroundings:
     """Takes the providers' keys out of a text."""
     outbox: Outbox = field(default_factory=Outbox)
     handover: Handover = field(default_factory=Handover)
+    on_erased: Callable[[str], None] = lambda _: None
+    """Drops what is cached of a conversation's text."""
 
 
 class Desk:
@@ -39,6 +41,7 @@ class Desk:
         self.now = transaction.now
         self.limits, self.presence, self.redact = surroundings.limits, surroundings.presence, surroundings.redact
         self.outbox, self.handover = surroundings.outbox, surroundings.handover
+        self.on_erased = surroundings.on_erased
         stored = Conversation.get(transaction, id)
         self.exists = stored is not None
         self.conversation = stored or Conversation(id=id, created_at=self.now, updated_at=self.now)

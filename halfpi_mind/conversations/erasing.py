@@ -4,8 +4,8 @@ from sqlalchemy import select
 
 from halfpi_mind.conversations.desk import Desk
 from halfpi_mind.memory import givens
-from halfpi_mind.search import messages
-from halfpi_mind.store.schema import changes, contents, delegations, inbox, known_urls, rules, runs, turns
+from halfpi_mind.search import messages as indexed
+from halfpi_mind.store.schema import changes, contents, delegations, inbox, known_urls, messages, rules, runs, turns
 
 
 def erase_content(desk: Desk) -> None:
@@ -19,10 +19,11 @@ def erase_content(desk: Desk) -> None:
     tx.execute(rules.delete().where(rules.c.turn.in_(select(turns.c.id).where(its_turns))))
     spared = [content for run in held for content in (run.args, run.answers) if content]
     tx.execute(contents.delete().where(contents.c.conversation == conversation.id, contents.c.id.not_in(spared)))
-    for table in (inbox, known_urls):
+    for table in (messages, inbox, known_urls):
         tx.execute(table.delete().where(table.c.conversation == conversation.id))
     givens.erase_instructions(tx, conversation.id)
-    messages.erase(tx, conversation.id)
+    indexed.erase(tx, conversation.id)
+    tx.on_commit.append(lambda: desk.on_erased(conversation.id))
     conversation.unread, conversation.context_digest, conversation.briefing_digest = 0, "", ""
 
 

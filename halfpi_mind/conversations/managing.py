@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from gateway_core.wire import ChangeConversation, ConversationInfo, DeleteConversation, Role
-from halfpi_mind.agent.histories import Histories
 from halfpi_mind.audit import chain as audit
 from halfpi_mind.conversations import erasing, listing, records
 from halfpi_mind.conversations.actors import Actors
@@ -25,7 +24,6 @@ class ManagingCommands:
     actors: Actors
     openings: Openings
     feeds: Feeds
-    histories: Histories
 
     def register(self, router: Router) -> None:
         router.add(ChangeConversation, self.change, Role.OPERATOR)
@@ -45,7 +43,6 @@ class ManagingCommands:
     async def delete(self, command: DeleteConversation, asker: Asker) -> None:
         id = await self.openings.open(command.conversation, asker, str, lambda desk: _erase(desk, asker), create=False)
         self.feeds.of(id).forget()
-        self.histories.forget(id)
         await self.database.flush_log()
 
 

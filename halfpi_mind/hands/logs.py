@@ -13,6 +13,7 @@ from halfpi_mind.conversations.feed import Feeds
 from halfpi_mind.devices.records import Device
 from halfpi_mind.errors import Invalid, NotFound, Unavailable
 from halfpi_mind.hands.presence import HandLink
+from halfpi_mind.packs.history.keeping import run_in
 from halfpi_mind.runs.records import Run, find_run
 from halfpi_mind.store import contents
 from halfpi_mind.store.database import Database
@@ -28,6 +29,8 @@ class Logs:
     async def read(self, run_id: str, offset: int, *, wait: bool = False) -> LogPage:
         """A page of a run's log. With `wait`, an empty page comes only at its end."""
         run = await self.database.read(lambda reader: find_run(reader, run_id))
+        if (of_pack := await self.database.read(lambda reader: run_in(reader, run.conversation))) and of_pack.erased:
+            raise NotFound("Its pack does not keep the output of that run.")
         if run.parent:
             return await self._of_step(run, offset, wait)
         if run.tool not in PACK_PROGRAMS and not run.is_delegation:

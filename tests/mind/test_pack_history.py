@@ -67,6 +67,8 @@ def test_a_run_that_logs_nothing_leaves_no_text_and_can_still_be_undone(shared):
     assert [(each.path, each.diff) for each in shared.call("diff", run.turn)] == [("quiet.txt", "")]
     for command in (("show", run.turn), ("events", run.conversation), ("audit",), ("timeline",), ("why", "quiet.txt")):
         assert "mk1" not in other.cli(*command).stdout
+    with pytest.raises(Refused, match="does not keep"):
+        other.call("log", shared.call("card", run.turn).runs[-1].id)
     shared.face.cli("undo", run.turn)
     assert shared.hand.read("quiet.txt") is None
     shared.mind.cli("audit", "verify")
@@ -78,6 +80,14 @@ def test_a_waiting_command_still_shows_the_result(shared, options):
     install(shared, "mute", tables=f'[hand.audit]\nlog_outputs = false\n{done}[[hand.prepare]]\ntool = "end"')
     assert shared.face.cli("pack", "run", "mute", *options).stdout.count("res-mk2") == 1
     gone(shared, "res-mk2")
+
+
+def test_a_later_request_in_its_conversation_does_not_bring_the_text_back(shared):
+    install(shared, "curt", call("list_files"), say("Done."), tables=f"{TOPIC}[hand.audit]\nlog_inputs = false")
+    run = completed(shared, "curt", topic="in-mk0")
+    assert "in-mk0" in repr(shared.model.requests[-1])
+    shared.ask(say("Nothing."), conversation=run.conversation)
+    assert "in-mk0" not in repr(shared.model.requests[-1])
 
 
 def test_a_waiting_command_still_shows_the_error(shared):
