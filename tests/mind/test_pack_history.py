@@ -90,6 +90,13 @@ def test_a_later_request_in_its_conversation_does_not_bring_the_text_back(shared
     assert "in-mk0" not in repr(shared.model.requests[-1])
 
 
+def test_a_streamed_answer_that_is_not_logged_is_shown_once(shared):
+    install(shared, "spoken", say("A longer answer, said-mkA."), tables="[hand.audit]\nlog_outputs = false")
+    done = shared.face.cli("pack", "run", "spoken")
+    assert done.stdout.endswith("A longer answer, said-mkA.\n") and done.stdout.count("said-mkA") == 1
+    assert "cut off" not in done.stderr
+
+
 def test_a_waiting_command_still_shows_the_error(shared):
     install(shared, "hushed", failure(400, "err-mk3"), tables="[hand.audit]\nlog_outputs = false")
     assert "err-mk3" in shared.face.cli("pack", "run", "hushed", ok=False).stderr
