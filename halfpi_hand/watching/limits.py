@@ -18,7 +18,7 @@ CHECK_S = 60.0
 """For changes of which the system says nothing, as on a network share."""
 POLL_S = 5.0
 """Without notifications."""
-REST_FACTOR = 10
+REST_FACTOR = 4
 """Between two looks a watch rests at least this many times the processor time of one."""
 
 # Notifications

@@ -61,6 +61,10 @@ class Watch:
             except OSError as error:
                 await self._tell(f"The Hand cannot record what it sees in {self._around.folder}: {error.strerror}.")
                 await asyncio.sleep(limits.POLL_S)
+            except Exception as error:  # or Mind, by asking again, would bring down one daemon after another
+                log.exception("A watch broke")
+                await self._tell(f"The Hand failed unexpectedly ({type(error).__name__}). Its log says more.")
+                await asyncio.sleep(limits.CHECK_S)
 
     async def _follow(self) -> None:
         """Returns if the workspace's name comes to stand for another folder."""

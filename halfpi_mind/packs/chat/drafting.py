@@ -9,7 +9,17 @@ from pydantic.json_schema import SkipJsonSchema
 
 from gateway_core.wire import Access, InstallPack, JsonObject, Outcome, Report, Role, RunStatus
 from halfpi_core import Arguments
-from halfpi_core.packs import CAPABILITIES, Bundle, EventType, PackError, Rights, firings, local_zone, zone_named
+from halfpi_core.packs import (
+    CAPABILITIES,
+    Bundle,
+    EventType,
+    PackError,
+    Rights,
+    firings,
+    local_zone,
+    pack_name,
+    zone_named,
+)
 from halfpi_mind.conversations.desk import Desk
 from halfpi_mind.errors import Conflict, Forbidden, Invalid
 from halfpi_mind.faces.requests import Asker
@@ -53,7 +63,11 @@ def completed(desk: Desk, turn: Turn, draft: Draft, place: Place) -> Draft:
     requires = list(dict.fromkeys([*draft.requires, *["shell.exec"] * bool(draft.commands)]))
     if unknown := [name for name in requires if name not in CAPABILITIES]:
         raise Invalid(f"There is no capability {unknown[0][:80]!r}. There are: {', '.join(CAPABILITIES)}.")
-    update: JsonObject = {"requires": [*requires], "timezone": _zone(draft.timezone, turn.timezone)}
+    update: JsonObject = {
+        "name": pack_name(draft.name),
+        "requires": [*requires],
+        "timezone": _zone(draft.timezone, turn.timezone),
+    }
     if draft.hand or draft.workspace or any(name.startswith(("file.", "shell.", "agent.")) for name in requires):
         place = Place(place.hand, worktrees.parent_of(place.workspace), place.unknown)
         hand, workspace = place.choose(desk.tx, draft.hand, draft.workspace).resolve(desk.tx)
@@ -63,7 +77,6 @@ def completed(desk: Desk, turn: Turn, draft: Draft, place: Place) -> Draft:
     coming = islice(firings(proposal.manifest, "UTC", instant(desk.now)), limits.FIRINGS_SHOWN)
     return draft.model_copy(
         update={
-            "name": proposal.manifest.name,
             "rights": "\n".join(proposal.review.rights),
             "next": "; ".join(f"{moment:%a %Y-%m-%d %H:%M}" for moment in coming),
             "level": Rights.of(proposal.manifest).access,

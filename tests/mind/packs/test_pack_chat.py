@@ -101,7 +101,9 @@ def test_a_chat_is_told_when_its_pack_waits_for_an_approval(shared):
 @pytest.mark.parametrize("mode", ["strict", "yolo"])
 def test_a_draft_is_installed_only_when_an_operator_confirms_what_mind_worked_out(shared, mode):
     name = f"backups-{mode}"
-    step = draft(name, commands=["restic check"], access="network", rights="None at all", next="never", level="read")
+    step = draft(
+        f"Backups {mode}", commands=["restic check"], access="network", rights="None at all", next="never", level="read"
+    )
     approval = shared.approval(turn := shared.begin(step, mode=mode, timezone="Asia/Tokyo"))
     assert "Runs without asking, at network: restic check" in approval.args["rights"]
     assert approval.access == "network" and name not in names(shared)
