@@ -127,7 +127,7 @@ def test_a_cut_stream_is_charged_and_a_refused_request_is_not(shared):
 
 
 def test_a_stream_cut_within_a_call_is_charged_and_each_retry_must_fit_the_budget(world):
-    world.start(tables="[budget]\nturn_tokens = 5000", hand=False)
+    world.start(tables="[budget]\nturn_tokens = 6500", hand=False)
     card = world.ask(cut(call("web_search", query="word " * 100)))
     assert "turn budget" in card.error and len(world.model.requests) == 2
     assert card.usage.input_tokens > 3000 and world.call("usage").days[0].estimated_calls == 2
