@@ -1,0 +1,5 @@
+"""For a pack's tool that is written in Python. docs/pack-tools.md describes what it reads and writes."""
+
+from halfpi_core.packkit._call import Call, Failure, Result, run_tool
+
+__all__ = ["Call", "Failure", "Result", "run_tool"]

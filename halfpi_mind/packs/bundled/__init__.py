@@ -1,0 +1,1 @@
+"""The packs that ship with Mind: one folder each, in the format that a user would write."""
