@@ -86,6 +86,8 @@ class PackRunInfo(Record):
 class PackInfo(Record):
     id: str
     name: str
+    title: str = ""
+    icon: str = ""
     version: str
     description: str
     type: str

@@ -1,23 +1,13 @@
 """A pack, as people read it."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from gateway_core.wire import PackDetail, PackInfo
-from halfpi_face._client.face import Face
-from halfpi_face._errors import Refused
 
 
-async def shown_state(face: Face, pack: PackDetail) -> Mapping[str, str]:
-    """Its state, if it has metrics and this Face may read that."""
-    try:
-        return await face.pack_state(pack.name) if pack.manifest.get("metrics") else {}
-    except Refused:
-        return {}
-
-
-def detail_lines(pack: PackDetail, state: Mapping[str, str]) -> Iterator[str]:
+def detail_lines(pack: PackDetail, metrics: Sequence[tuple[str, str]]) -> Iterator[str]:
     """Not yet safe to print."""
     from halfpi_core.packs import Manifest
 
@@ -41,7 +31,7 @@ def detail_lines(pack: PackDetail, state: Mapping[str, str]) -> Iterator[str]:
         "Configured": ", ".join(pack.overrides),
     }
     yield from _part("", [f"{label + ':':12}{value}" for label, value in facts.items() if value], indent="")
-    yield from _part("Figures:", [f"{m.label}: {m.text(state[m.key])}" for m in manifest.metrics if m.key in state])
+    yield from _part("Figures:", [f"{label}: {text}" for label, text in metrics])
     yield from _part("To put right:", [f"{each.cause} {each.fix}" for each in pack.problems])
     granted = f"granted by {pack.granted_by} on {when(pack.granted_at)}" if pack.granted_by else "not granted"
     yield from _part(f"Rights, {granted}:", [*pack.rights, *pack.signatures])

@@ -18,7 +18,7 @@ def info(reader: Reader, pack: Pack, presence: Presence, models: Collection[str]
     problems, hand = status.problems_of(reader, pack, presence, models), placing.place_of(reader, pack).hand
     return PackInfo(
         **pack.model_dump(include={"id", "name", "bundled", "digest"}),
-        **manifest.model_dump(include={"version", "description", "type", "tags", "mode"}),
+        **manifest.model_dump(include={"title", "icon", "version", "description", "type", "tags", "mode"}),
         status=status.status_of(reader, pack, problems),
         problems=problems,
         device=Device.referred_to(reader, hand).name if hand else manifest.device,

@@ -6,7 +6,8 @@ from halfpi_core.console import print_json, print_table, printable
 from halfpi_face._cli.options import Json, with_face
 from halfpi_face._cli.packs.options import PackName
 from halfpi_face._client.face import Face
-from halfpi_face._terminal.pack_detail import detail_lines, last_run, shown_state, when
+from halfpi_face._packs.metrics import metrics_of
+from halfpi_face._terminal.pack_detail import detail_lines, last_run, when
 
 commands = typer.Typer()
 
@@ -37,5 +38,5 @@ async def show(face: Face, pack: PackName, as_json: Json = False) -> None:
     if as_json:
         print_json(detail)
         return
-    for line in detail_lines(detail, await shown_state(face, detail)):
+    for line in detail_lines(detail, await metrics_of(face, detail)):
         print(printable(line, one_line=True))

@@ -6,7 +6,8 @@ from rich.text import Text
 
 from gateway_core.wire import Listing, PackDetail, PackInfo, PackRunInfo
 from halfpi_core import HalfPiError
-from halfpi_face._terminal.pack_detail import detail_lines, shown_state, when
+from halfpi_face._packs.metrics import metrics_of
+from halfpi_face._terminal.pack_detail import detail_lines, when
 from halfpi_face._terminal.pack_history import run_texts, stats_texts
 from halfpi_face._tui import text as t
 from halfpi_face._tui.commands.context import Context
@@ -95,7 +96,7 @@ async def _do(context: Context, pack: PackDetail, deed: str) -> PackRunInfo | No
         if await context.show(Consent(change.review, change.review.rights, "grant and enable")):
             await face.enable_pack(change)
     elif deed == "show":
-        facts = [t.label(line) for line in detail_lines(pack, await shown_state(face, pack))]
+        facts = [t.label(line) for line in detail_lines(pack, await metrics_of(face, pack))]
         stats = await face.pack_stats(pack.name)
         rows = [*facts, Text(), *_lines(stats_texts(stats, len(stats.skips)))]
         await context.show(Pager(pack.name, rows, prose=True))

@@ -9,6 +9,7 @@ from halfpi_core.packs import Manifest
 from halfpi_face._client.face import Face
 from halfpi_face._errors import Refused
 from halfpi_face._packs import listed
+from halfpi_face._packs.metrics import metrics_of
 from halfpi_face._web.access import Reader
 from halfpi_face._web.pages import limits
 from halfpi_face._web.pages.pack_forms import input_fields, setting_fields
@@ -52,6 +53,7 @@ async def pack(request: Request, face: Reader, name: str, before: str = "") -> R
         return {
             "pack": found,
             "manifest": manifest,
+            "metrics": await metrics_of(face, found),
             "inputs": input_fields(manifest),
             "settings": setting_fields(manifest),
             "newer": await _has_newer(face, found),

@@ -18,7 +18,7 @@ from gateway_core.wire import (
 )
 from halfpi_core import crash_point
 from halfpi_mind.audit import chain as audit
-from halfpi_mind.errors import Invalid, NotFound, OverLimit
+from halfpi_mind.errors import Forbidden, Invalid, NotFound, OverLimit
 from halfpi_mind.faces.requests import Asker
 from halfpi_mind.faces.router import Router
 from halfpi_mind.packs import admission, state
@@ -54,7 +54,7 @@ class PackRunCommands:
 
     def register(self, router: Router) -> None:
         router.add(RunPack, self.run, Role.AGENT)
-        router.add(ShowPackState, self.state, Role.OPERATOR)
+        router.add(ShowPackState, self.state, Role.OBSERVER)  # so that an operator's reading key gets here
         router.add(ClearPackState, self.clear_state, Role.OPERATOR)
 
     async def run(self, command: RunPack, asker: Asker) -> PackRunInfo:
@@ -77,6 +77,8 @@ class PackRunCommands:
             raise OverLimit(f"{refusal} Try again in {duration(max(refusal.retry_after_s, 1))}.") from None
 
     async def state(self, command: ShowPackState, asker: Asker) -> dict[str, str]:
+        if asker.role is not Role.OPERATOR:
+            raise Forbidden("Only an operator may read a pack's state. Use an operator's Face.")
         return await self.database.read(lambda reader: state.values(reader, find_pack(reader, command.pack).id))
 
     async def clear_state(self, command: ClearPackState, asker: Asker) -> int:

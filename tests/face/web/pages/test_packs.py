@@ -1,8 +1,10 @@
 import re
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
+from halfpi_face import Refused
 from tests.face.web.pages.test_notifications import WATCH_STORAGE
 from tests.support.browser import inaccessible, overflowing
 from tests.support.catalogues import manifest, publish
@@ -177,3 +179,19 @@ def test_a_pack_from_another_face_is_signed_for_after_its_rights_are_shown(share
     assert shared.call("pack", "guarded").status == "idle"
     shared.hand.configure()
     until(lambda: not shared.call("hands")[0].approvers)
+
+
+def test_its_title_icon_and_metrics_are_shown_as_text_and_follow_its_runs(shared, phone, tmp_path):
+    metrics = '[[hand.metrics]]\nlabel = "Seen"\nkey = "n"\n[[hand.metrics]]\nlabel = "Last"\nkey = "last"'
+    steps = call("set_state", key="n", value="1234"), call("set_state", key="last", value="<b>" * 999), say("Done.")
+    text = manifest("owls", metrics, title="<i>Owl</i> count", icon="🦉", prompt=shared.model.script(*steps))
+    install(shared, tmp_path, text.replace(r"\ud83e\udd89", "🦉"))
+    phone.goto("/packs")
+    phone.get_by_role("link", name="🦉 <i>Owl</i> count").click()
+    expect(phone.locator("#about h2")).to_have_text("🦉 <i>Owl</i> count")
+    expect(phone.locator("#metrics .figure")).to_have_text(["–", "–"])
+    shared.call("run_pack", "owls")
+    expect(phone.locator("#metrics .figure")).to_have_text(["1,234", "<b>" * 33 + "…"])
+    assert not inaccessible(phone) and not overflowing(phone)
+    with pytest.raises(Refused, match="Only an operator"):
+        shared.add_face("guest", role="observer").call("pack_state", "owls")
