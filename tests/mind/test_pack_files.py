@@ -9,8 +9,8 @@ from gateway_core.wire import PackFilePiece
 from halfpi_face import CopyFailed, Download, Refused
 from halfpi_face._copy.saving import below, save
 from tests.support.model_server import call, say
-from tests.support.pack_folders import install
-from tests.support.pack_runs import completed, tool
+from tests.support.pack_folders import install, shell_tool
+from tests.support.pack_runs import completed
 
 MAKE = """cd "$HALFPI_OUTPUT"; mkdir -p 'sub dir'; head -c 7000000 /dev/urandom > big.bin; : > empty
 printf 好 > 'sub dir/报告.md'; echo x > "$(printf 'odd\\377\\n.txt')"; mkfifo pipe
@@ -22,7 +22,9 @@ NAMES = ["output/big.bin", "output/empty", "output/odd\\xff\\x0a.txt", "output/s
 def run(module_world):
     (module_world.hand.work / "untouched").write_text("mine")
     steps = call("make"), call("write_file", path="report.md", content="# Report"), say("Done.")
-    install(module_world, "maker", *steps, requires=["file.write"], top='mode = "auto"', tables=tool("make", MAKE))
+    install(
+        module_world, "maker", *steps, requires=["file.write"], top='mode = "auto"', tables=shell_tool("make", MAKE)
+    )
     return completed(module_world, "maker")
 
 

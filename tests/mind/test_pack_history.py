@@ -8,8 +8,8 @@ import pytest
 
 from halfpi_face import Refused
 from tests.support.model_server import call, failure, in_turn, say
-from tests.support.pack_folders import install
-from tests.support.pack_runs import completed, ended, is_on_minds_disk, tables_with, tool
+from tests.support.pack_folders import install, shell_tool
+from tests.support.pack_runs import completed, ended, is_on_minds_disk, tables_with
 from tests.support.world import until
 
 TOPIC = '[[hand.parameters]]\nname = "topic"\n'
@@ -53,7 +53,7 @@ def test_a_run_that_logs_nothing_leaves_no_text_and_can_still_be_undone(shared):
     steps = call("write_file", path="quiet.txt", content="wrote-mk1 in-mk1"), call("echo"), say("said-mk1")
     audit = "[hand.audit]\nlog_inputs = false\nlog_outputs = false\n"
     options = WRITES | {"top": 'mode = "normal"\nrequires_approval = true'}
-    install(shared, "quiet", *steps, tables=TOPIC + audit + tool("echo", "cat; printf 'tool-%s' mk1"), **options)
+    install(shared, "quiet", *steps, tables=TOPIC + audit + shell_tool("echo", "cat; printf 'tool-%s' mk1"), **options)
     run = shared.call("run_pack", "quiet", {"topic": "in-mk1"})
     shared.call("approve", shared.approval().id)
     waiting = shared.approval()
@@ -76,7 +76,7 @@ def test_a_run_that_logs_nothing_leaves_no_text_and_can_still_be_undone(shared):
 
 @pytest.mark.parametrize("options", [(), ("--json",)])
 def test_a_waiting_command_still_shows_the_result(shared, options):
-    done = tool("end", """printf '{"text": "res-%s", "done": true}' mk2 > "$HALFPI_RESULT" """)
+    done = shell_tool("end", """printf '{"text": "res-%s", "done": true}' mk2 > "$HALFPI_RESULT" """)
     install(shared, "mute", tables=f'[hand.audit]\nlog_outputs = false\n{done}[[hand.prepare]]\ntool = "end"')
     assert shared.face.cli("pack", "run", "mute", *options).stdout.count("res-mk2") == 1
     gone(shared, "res-mk2")
@@ -129,7 +129,7 @@ def test_an_unlogged_output_is_not_kept_by_the_pack_that_it_starts(shared):
 
 
 def test_retention_erases_old_runs_and_their_files_and_leaves_the_chain_valid(shared):
-    tables = TOPIC + tool("make", 'cat > "$HALFPI_OUTPUT/given"')
+    tables = TOPIC + shell_tool("make", 'cat > "$HALFPI_OUTPUT/given"')
     steps = in_turn(
         *(call("write_file", path=f"name-{mark}", content=f"wrote-{mark}") for mark in ("mk6", "mk7", "mk8"))
     )

@@ -4,12 +4,17 @@ import json
 import subprocess
 
 
+def manifest_text(name, prompt, top="", tables=""):
+    return f'[hand]\nname = "{name}"\nprompt = {json.dumps(prompt, ensure_ascii=False)}\n{top}\n{tables}\n'
+
+
 def write_pack(parent, name, *, prompt="Say hello.", top="", tables="", requires=("file.read",), files=None):
     """A folder with a manifest. `top` goes under [hand], and `tables` at the end."""
     folder = parent / name
     folder.mkdir(parents=True, exist_ok=True)
-    head = f'[hand]\nname = "{name}"\nprompt = {json.dumps(prompt, ensure_ascii=False)}\n{top}\n'
-    manifest = f"{head}[hand.permissions]\nrequires = {json.dumps(list(requires))}\n{tables}\n"
+    manifest = manifest_text(
+        name, prompt, top, f"[hand.permissions]\nrequires = {json.dumps(list(requires))}\n{tables}"
+    )
     for path, text in {"HAND.toml": manifest, **(files or {})}.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_text(text)
@@ -42,14 +47,12 @@ def tool(name, code, keys=""):
     """A table for a tool that runs Python, in which `given` is its stdin and `result(…)` writes its result."""
     start = "import json, os, sys\ngiven = json.load(sys.stdin)\n"
     start += "def result(**fields): json.dump(fields, open(os.environ['HALFPI_RESULT'], 'w'))\n"
-    return f'[[hand.tools]]\nname = "{name}"\ncommand = {json.dumps(["{python}", "-c", start + code])}\n{keys}\n'
+    return tool_table(name, ["{python}", "-c", start + code], keys)
 
 
-def ended(world, run):
-    """A pack run, once it has ended."""
-    world.call("card", run.turn, wait=True)
-    return world.call("pack_run", run.id)
+def shell_tool(name, line, keys=""):
+    return tool_table(name, ["sh", "-c", line], keys)
 
 
-def run_pack(world, name, **inputs):
-    return ended(world, world.call("run_pack", name, inputs))
+def tool_table(name, command, keys):
+    return f'[[hand.tools]]\nname = "{name}"\ncommand = {json.dumps(command)}\n{keys}\n'

@@ -11,6 +11,7 @@ from gateway_core.wire import Call, FetchBundle, FetchedBundle, Kind, PackContex
 from halfpi_core import PackSecret
 from halfpi_core.packs import Bundle
 from halfpi_hand.packs.folders import PackFolder
+from tests.support.pack_folders import manifest_text, tool_table
 
 _numbers = itertools.count(1)
 PY = """\
@@ -27,12 +28,11 @@ exec(given["args"]["code"])
 
 def python_tool(name, keys=""):
     """A tool that runs the Python in its argument `code`, with `PY`'s names."""
-    command = 'command = ["{python}", "{pack}/tool.py"]'
-    return f'[[hand.tools]]\nname = "{name}"\n{command}\n{keys}\narguments = [{{name = "code", type = "textarea"}}]\n'
+    return tool_table(name, ["{python}", "{pack}/tool.py"], keys + '\narguments = [{name = "code", type = "textarea"}]')
 
 
 def files_of(name, tables, top="", **files):
-    manifest = f'[hand]\nname = "{name}"\nprompt = "Work."\n{top}\n{tables}'
+    manifest = manifest_text(name, "Work.", top, tables)
     return {"HAND.toml": manifest, "tool.py": PY} | {f"{stem}.py": text for stem, text in files.items()}
 
 
@@ -86,9 +86,3 @@ class Served:
         outcome = await self.run(tool, code, **options)
         assert outcome.status == "succeeded", outcome
         return json.loads(outcome.output)
-
-
-def holding(text, *folders):
-    """The files under these folders that have the text in them."""
-    files = (path for folder in folders for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
-    return [path for path in files if text.encode() in path.read_bytes()]

@@ -1,23 +1,21 @@
 """Running packs, and looking at what Mind keeps of that."""
 
-import json
 import sqlite3
 from contextlib import closing
 
 from tests.support.world import until
 
 
-def tool(name, script, more=""):
-    """A tool that runs a shell line."""
-    return f'[[hand.tools]]\nname = "{name}"\ncommand = ["sh", "-c", {json.dumps(script)}]\n{more}\n'
-
-
 def ended(world, run):
     return until(lambda: (now := world.call("pack_run", run.id)).status.ended and now, "the pack run's end")
 
 
+def run_pack(world, pack, **inputs):
+    return ended(world, world.call("run_pack", pack, inputs))
+
+
 def completed(world, pack, **inputs):
-    run = ended(world, world.call("run_pack", pack, inputs))
+    run = run_pack(world, pack, **inputs)
     assert run.status == "completed", run.error
     return run
 
@@ -30,3 +28,9 @@ def tables_with(world, text):
 
 def is_on_minds_disk(world, text):
     return any(text.encode() in path.read_bytes() for path in world.mind.folder.glob("mind.db*"))
+
+
+def holding(text, *folders):
+    """The files under these folders that have the text in them."""
+    files = (path for folder in folders for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
+    return [path for path in files if text.encode() in path.read_bytes()]

@@ -11,7 +11,8 @@ from halfpi_core.tools import MASK
 from halfpi_hand.sandbox.backends import Backend, choose
 from tests.gateway.stage import until
 from tests.support.fake_mind import HandProcess, call
-from tests.support.pack_hand import Served, holding, python_tool
+from tests.support.pack_hand import Served, python_tool
+from tests.support.pack_runs import holding
 
 TOOLS = (
     python_tool("look")

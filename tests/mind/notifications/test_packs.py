@@ -3,8 +3,8 @@
 import pytest
 
 from tests.support.model_server import call, failure, in_turn, say
-from tests.support.pack_folders import install
-from tests.support.pack_runs import completed, ended, tables_with, tool
+from tests.support.pack_folders import install, shell_tool
+from tests.support.pack_runs import completed, ended, tables_with
 from tests.support.world import World, until
 
 
@@ -46,7 +46,7 @@ def test_a_result_goes_only_to_a_target_that_takes_details_and_is_then_gone(shar
     ("setting", "word", "told"), [("false", "null", 0), ("false", "true", 1), ("true", "false", 0)]
 )
 def test_a_tool_has_the_last_word_on_a_result(shared, down, setting, word, told):
-    check = tool("check", f"""echo '{{"text": "ok", "done": true, "notify": {word}}}' > "$HALFPI_RESULT" """)
+    check = shell_tool("check", f"""echo '{{"text": "ok", "done": true, "notify": {word}}}' > "$HALFPI_RESULT" """)
     install(shared, "checker", tables=f'[hand.notify]\nresult = {setting}\n{check}[[hand.prepare]]\ntool = "check"')
     completed(shared, "checker")
     assert waiting(shared) == ["The pack checker has a result"] * told

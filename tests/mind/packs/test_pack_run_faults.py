@@ -7,7 +7,8 @@ from contextlib import closing
 from halfpi_mind.server import files
 from tests.mind.test_crashes import crash_at_each
 from tests.support.model_server import call, failure, held, in_turn, say, shell
-from tests.support.pack_folders import ended, install, run_pack, tool
+from tests.support.pack_folders import install, tool
+from tests.support.pack_runs import ended, run_pack
 from tests.support.world import until
 
 # A kill before a commit leaves what the commit before it left, so these reach each state that a run is stored in.

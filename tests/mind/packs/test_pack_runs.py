@@ -11,7 +11,8 @@ from tests.support import fake_agent
 from tests.support.agent_world import start_with_agent
 from tests.support.mcp_tables import SDK, table
 from tests.support.model_server import batch, call, failure, held, in_turn, say, shell
-from tests.support.pack_folders import commit_all, ended, install, run_pack, tool
+from tests.support.pack_folders import commit_all, install, tool
+from tests.support.pack_runs import ended, run_pack
 from tests.support.site import Site, page
 from tests.support.world import UNTIL_GO, World, until
 

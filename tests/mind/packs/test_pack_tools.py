@@ -8,7 +8,8 @@ from halfpi_core.tools import MASK
 from halfpi_face import InvalidArgument
 from tests.support.model_server import batch, call, shell
 from tests.support.pack_folders import install
-from tests.support.pack_hand import PY, holding, python_tool
+from tests.support.pack_hand import PY, python_tool
+from tests.support.pack_runs import ended, holding
 from tests.support.world import until
 
 TOOLS = python_tool("look") + python_tool("change", 'access = "write"') + python_tool("post", "approval = true")
@@ -20,10 +21,6 @@ def start(world, name, *steps, tables="", secret=None, **options):
     if secret:
         world.face.cli("pack", "secret", name, "API_WORD", input=f"{secret}\n")
     return world.call("run_pack", name)
-
-
-def ended(world, run):
-    return until(lambda: (now := world.call("pack_run", run.id)).status.ended and now)
 
 
 def pending(world, run):
