@@ -76,6 +76,8 @@ async def result(database: Database, pack_run: str) -> Outcome:
         PackRunStatus.CANCELLED: "The pack's run was cancelled.",
         PackRunStatus.NEEDS_APPROVAL: "The pack waits for the user's approval; `halfpi approvals` shows it.",
     }.get(seen.status, "The pack is still under way, and goes on by itself.")
+    if "outputs" in seen.erased:
+        remark += " It has log_outputs = false, so its output and error are not given to a chat."
     status = RunStatus.FAILED if seen.status in (PackRunStatus.FAILED, PackRunStatus.CANCELLED) else RunStatus.SUCCEEDED
     return Outcome(status=status, output=(seen.output or "")[:OWN_OUTPUT_CHARS], remark=f"{remark} Turn: {seen.turn}.")
 

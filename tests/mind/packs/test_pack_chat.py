@@ -90,6 +90,12 @@ def test_the_turns_mode_holds_for_what_an_offered_pack_does_unasked(shared):
     assert "The pack completed" in last_result(shared, turn)
 
 
+def test_a_chat_is_told_that_an_unlogged_output_is_withheld(shared):
+    listening(shared, "hush", "quietly", say("Private."), tables="[hand.audit]\nlog_outputs = false\n")
+    result = last_result(shared, saying(shared, "Do it quietly.", call("run_pack", pack="hush")))
+    assert "The pack completed. It has log_outputs = false" in result and "Private." not in result
+
+
 def test_a_chat_is_told_when_its_pack_waits_for_an_approval(shared):
     listening(shared, "post", "post it", top="requires_approval = true")
     assert "waits for the user's approval" in last_result(
