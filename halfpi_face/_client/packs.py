@@ -47,7 +47,11 @@ class PackMethods(Connection):
 
     async def pack_runs(self, pack: str, *, before: str | None = None, limit: int = 50) -> list[PackRunInfo]:
         """The newest first. `before` is the last of the previous page."""
-        return await send(self._caller, wire.ListPackRuns, pack=pack, before=before, limit=limit)
+        runs = page = await send(self._caller, wire.ListPackRuns, pack=pack, before=before, limit=limit)
+        while page and len(runs) < limit:  # Mind ends a page early if its inputs are large
+            page = await send(self._caller, wire.ListPackRuns, pack=pack, before=runs[-1].id, limit=limit - len(runs))
+            runs = runs + page
+        return runs
 
     async def pack_run(self, run: str) -> PackRunInfo:
         return await send(self._caller, wire.ShowPackRun, run=run)

@@ -9,7 +9,7 @@ import pytest
 from halfpi_face import Refused
 from tests.support.model_server import call, failure, in_turn, say
 from tests.support.pack_folders import install, shell_tool
-from tests.support.pack_runs import completed, ended, is_on_minds_disk, tables_with
+from tests.support.pack_runs import completed, ended, is_on_minds_disk, run_pack, tables_with
 from tests.support.world import until
 
 TOPIC = '[[hand.parameters]]\nname = "topic"\n'
@@ -155,3 +155,9 @@ def test_retention_erases_old_runs_and_their_files_and_leaves_the_chain_valid(sh
     assert shared.call("pack_stats", "aging").runs == 1
     assert json.loads((outputs[2] / "given").read_text())["inputs"] == {"topic": "in-mk8"}
     shared.mind.cli("audit", "verify")
+
+
+def test_large_inputs_do_not_cut_the_list_of_runs_short(shared):
+    install(shared, "bulky", top="max_tokens = 1", tables=TOPIC + 'type = "textarea"\n[hand.notify]\npause_after = 0')
+    made = [run_pack(shared, "bulky", topic="x" * 250_000).id for _ in range(10)]
+    assert [run.id for run in shared.call("pack_runs", "bulky")] == made[::-1]
