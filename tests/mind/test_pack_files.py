@@ -104,3 +104,11 @@ async def test_the_last_piece_is_withheld_if_the_hash_is_wrong():
 def test_a_name_from_a_hand_cannot_leave_the_folder(tmp_path, name):
     with pytest.raises(CopyFailed):
         below(tmp_path, name)
+
+
+def test_two_files_of_one_name_are_both_saved(shared):
+    make = shell_tool("make", 'cd "$HALFPI_OUTPUT"; for d in a b; do mkdir $d; printf $d > $d/clip; done')
+    install(shared, "twins", call("make"), say("Done."), tables=make)
+    names = ["output/a/clip", "output/b/clip"]
+    shared.face.cli("pack", "download", completed(shared, "twins").id, *names, "--force", "--to", "twins")
+    assert [(shared.user_home / "twins" / name).read_text() for name in names] == ["a", "b"]

@@ -93,6 +93,8 @@ async def download(
     run, saved, problems = await _find(face, pack_run), [], []
     if names:
         wanted = {name: name.rpartition("/")[2] for name in names}
+        if len(set(wanted.values())) < len(wanted):  # or one would take the other's place
+            wanted = {name: name for name in names}
     else:
         listed = await face.pack_files(run.id)
         wanted, problems = {file.name: file.name for file in listed.files}, list(listed.remarks)
