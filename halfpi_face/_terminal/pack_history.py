@@ -9,6 +9,10 @@ from halfpi_face._terminal.records import field_texts, local_time
 from halfpi_face._terminal.spending import money, share
 from halfpi_face._transcript.wording import duration
 
+_NEXT = {
+    "needs_approval": "`halfpi approvals` shows what it asks.",
+    "pending": "It has not begun. `halfpi pack list` shows whether its Hand is offline.",
+}
 _ERASED = {"inputs": "its input", "outputs": "its output and error", "messages": "its turn's messages"}
 
 
@@ -38,6 +42,7 @@ def run_texts(run: PackRunInfo) -> Iterator[str]:
     yield from field_texts(
         ("Run", f"{run.id}, of {run.pack}"),
         ("Status", _status(run)),
+        ("Next", _NEXT.get(run.status)),
         ("Trigger", _trigger(run) + f": {run.detail}" * bool(run.detail)),
         ("Input", "\n".join(inputs)),
         ("Approved by", run.approved_by),

@@ -161,3 +161,12 @@ def test_large_inputs_do_not_cut_the_list_of_runs_short(shared):
     install(shared, "bulky", top="max_tokens = 1", tables=TOPIC + 'type = "textarea"\n[hand.notify]\npause_after = 0')
     made = [run_pack(shared, "bulky", topic="x" * 250_000).id for _ in range(10)]
     assert [run.id for run in shared.call("pack_runs", "bulky")] == made[::-1]
+
+
+def test_a_run_that_waits_for_a_person_says_where_to_answer(shared):
+    install(shared, "asking", top="requires_approval = true")
+    run = shared.call("run_pack", "asking")
+    approval = shared.approval()
+    assert "`halfpi approvals`" in shared.face.cli("pack", "result", "asking").stdout
+    shared.call("deny", approval.id)
+    assert ended(shared, run).status == "cancelled"
