@@ -50,23 +50,25 @@ def test_runs_have_their_record_and_add_up(shared):
 
 
 def test_a_run_that_logs_nothing_leaves_no_text_and_can_still_be_undone(shared):
-    steps = call("write_file", path="quiet.txt", content="wrote-mk1 in-mk1"), call("echo"), say("said-mk1")
+    steps = call("write_file", path="quiet.txt", content="wrote-mark_1 in-mark_1"), call("echo"), say("said-mark_1")
     audit = "[hand.audit]\nlog_inputs = false\nlog_outputs = false\n"
     options = WRITES | {"top": 'mode = "normal"\nrequires_approval = true'}
-    install(shared, "quiet", *steps, tables=TOPIC + audit + shell_tool("echo", "cat; printf 'tool-%s' mk1"), **options)
-    run = shared.call("run_pack", "quiet", {"topic": "in-mk1"})
+    install(
+        shared, "quiet", *steps, tables=TOPIC + audit + shell_tool("echo", "cat; printf 'tool-%s' mark_1"), **options
+    )
+    run = shared.call("run_pack", "quiet", {"topic": "in-mark_1"})
     shared.call("approve", shared.approval().id)
     waiting = shared.approval()
-    assert {"pack_runs", "contents"} <= tables_with(shared, "in-mk1")
+    assert {"pack_runs", "contents"} <= tables_with(shared, "in-mark_1")
     shared.call("approve", waiting.id)
-    assert ended(shared, run).output == "said-mk1"
-    gone(shared, "in-mk1", "wrote-mk1", "tool-mk1", "said-mk1")
+    assert ended(shared, run).output == "said-mark_1"
+    gone(shared, "in-mark_1", "wrote-mark_1", "tool-mark_1", "said-mark_1")
     (listed,), other = shared.call("pack_runs", "quiet"), shared.add_face("other")
     assert listed == other.call("pack_run", run.id)
     assert (listed.input, listed.output, listed.erased) == (None, None, ("inputs", "outputs", "messages"))
     assert [(each.path, each.diff) for each in shared.call("diff", run.turn)] == [("quiet.txt", "")]
     for command in (("show", run.turn), ("events", run.conversation), ("audit",), ("timeline",), ("why", "quiet.txt")):
-        assert "mk1" not in other.cli(*command).stdout
+        assert "mark_1" not in other.cli(*command).stdout
     with pytest.raises(Refused, match="does not keep"):
         other.call("log", shared.call("card", run.turn).runs[-1].id)
     shared.face.cli("undo", run.turn)
@@ -76,18 +78,18 @@ def test_a_run_that_logs_nothing_leaves_no_text_and_can_still_be_undone(shared):
 
 @pytest.mark.parametrize("options", [(), ("--json",)])
 def test_a_waiting_command_still_shows_the_result(shared, options):
-    done = shell_tool("end", """printf '{"text": "res-%s", "done": true}' mk2 > "$HALFPI_RESULT" """)
+    done = shell_tool("end", """printf '{"text": "res-%s", "done": true}' mark_2 > "$HALFPI_RESULT" """)
     install(shared, "mute", tables=f'[hand.audit]\nlog_outputs = false\n{done}[[hand.prepare]]\ntool = "end"')
-    assert shared.face.cli("pack", "run", "mute", *options).stdout.count("res-mk2") == 1
-    gone(shared, "res-mk2")
+    assert shared.face.cli("pack", "run", "mute", *options).stdout.count("res-mark_2") == 1
+    gone(shared, "res-mark_2")
 
 
 def test_a_later_request_in_its_conversation_does_not_bring_the_text_back(shared):
     install(shared, "curt", call("list_files"), say("Done."), tables=f"{TOPIC}[hand.audit]\nlog_inputs = false")
-    run = completed(shared, "curt", topic="in-mk0")
-    assert "in-mk0" in repr(shared.model.requests[-1])
+    run = completed(shared, "curt", topic="in-mark_0")
+    assert "in-mark_0" in repr(shared.model.requests[-1])
     shared.ask(say("Nothing."), conversation=run.conversation)
-    assert "in-mk0" not in repr(shared.model.requests[-1])
+    assert "in-mark_0" not in repr(shared.model.requests[-1])
 
 
 def test_a_streamed_answer_that_is_not_logged_is_shown_once(shared):
@@ -98,32 +100,32 @@ def test_a_streamed_answer_that_is_not_logged_is_shown_once(shared):
 
 
 def test_a_waiting_command_still_shows_the_error(shared):
-    install(shared, "hushed", failure(400, "err-mk3"), tables="[hand.audit]\nlog_outputs = false")
-    assert "err-mk3" in shared.face.cli("pack", "run", "hushed", ok=False).stderr
-    gone(shared, "err-mk3")
+    install(shared, "hushed", failure(400, "err-mark_3"), tables="[hand.audit]\nlog_outputs = false")
+    assert "err-mark_3" in shared.face.cli("pack", "run", "hushed", ok=False).stderr
+    gone(shared, "err-mark_3")
 
 
 def test_each_switch_keeps_what_the_other_erases(shared):
-    steps = in_turn(say("out-mk4"), failure(400, "cannot do in-mk4"))
+    steps = in_turn(say("out-mark_4"), failure(400, "cannot do in-mark_4"))
     install(shared, "blind", steps, tables=f"{TOPIC}[hand.audit]\nlog_inputs = false")
-    completed(shared, "blind", topic="in-mk4")
-    ended(shared, shared.call("run_pack", "blind", {"topic": "in-mk4"}))
+    completed(shared, "blind", topic="in-mark_4")
+    ended(shared, shared.call("run_pack", "blind", {"topic": "in-mark_4"}))
     failed, done = shared.call("pack_runs", "blind")
-    assert (done.input, done.output) == (None, "out-mk4") and "cannot do [input]" in failed.error
-    install(shared, "dumb", say("out-mk5"), tables=f"{TOPIC}[hand.audit]\nlog_outputs = false")
-    completed(shared, "dumb", topic="in-mk5")
-    assert [(run.input, run.output) for run in shared.call("pack_runs", "dumb")] == [({"topic": "in-mk5"}, None)]
-    gone(shared, "in-mk4", "out-mk5")
+    assert (done.input, done.output) == (None, "out-mark_4") and "cannot do [input]" in failed.error
+    install(shared, "dumb", say("out-mark_5"), tables=f"{TOPIC}[hand.audit]\nlog_outputs = false")
+    completed(shared, "dumb", topic="in-mark_5")
+    assert [(run.input, run.output) for run in shared.call("pack_runs", "dumb")] == [({"topic": "in-mark_5"}, None)]
+    gone(shared, "in-mark_4", "out-mark_5")
 
 
 def test_an_unlogged_output_is_not_kept_by_the_pack_that_it_starts(shared):
     listening = '[[hand.triggers.events]]\ntype = "pack.completed"\npattern = "upstream"'
-    install(shared, "upstream", say("passed-mk9"), tables="[hand.audit]\nlog_outputs = false")
+    install(shared, "upstream", say("passed-mark_9"), tables="[hand.audit]\nlog_outputs = false")
     install(shared, "downstream", say("Got it."), tables=listening)
     completed(shared, "upstream")
     (run,) = until(lambda: shared.call("pack_runs", "downstream"), "the chained run")
     assert ended(shared, run).output == "Got it."
-    gone(shared, "passed-mk9")
+    gone(shared, "passed-mark_9")
     entry = shared.call("timeline", kinds=["turn"]).entries[-1]
     assert (entry.pack, entry.trigger, entry.by) == ("downstream", "event", None)
 
@@ -131,11 +133,11 @@ def test_an_unlogged_output_is_not_kept_by_the_pack_that_it_starts(shared):
 def test_retention_erases_old_runs_and_their_files_and_leaves_the_chain_valid(shared):
     tables = TOPIC + shell_tool("make", 'cat > "$HALFPI_OUTPUT/given"')
     steps = in_turn(
-        *(call("write_file", path=f"name-{mark}", content=f"wrote-{mark}") for mark in ("mk6", "mk7", "mk8"))
+        *(call("write_file", path=f"name-{mark}", content=f"wrote-{mark}") for mark in ("mark_6", "mark_7", "mark_8"))
     )
-    script = steps, call("make"), in_turn(say("said-mk6"), say("said-mk7"), say("said-mk8"))
+    script = steps, call("make"), in_turn(say("said-mark_6"), say("said-mark_7"), say("said-mark_8"))
     install(shared, "aging", *script, tables=f"{tables}[hand.audit]\nretention_days = 30", **WRITES)
-    runs = [completed(shared, "aging", topic=f"in-{mark}") for mark in ("mk6", "mk7", "mk8")]
+    runs = [completed(shared, "aging", topic=f"in-{mark}") for mark in ("mark_6", "mark_7", "mark_8")]
     outputs = [next(shared.hand.folder.glob(f"packs/*/outputs/{run.id}")) for run in runs]
     shared.mind.kill()
     with closing(sqlite3.connect(shared.mind.folder / "mind.db")) as store, store:
@@ -144,16 +146,16 @@ def test_retention_erases_old_runs_and_their_files_and_leaves_the_chain_valid(sh
             store.execute(aged, {"s": days * 86_400, "id": run.id})
     shared.mind.start()
     until(lambda: not outputs[0].exists(), "the Hand to delete the files")
-    gone(shared, "in-mk6", "name-mk6", "wrote-mk6", "said-mk6")
-    assert [run.output for run in shared.call("pack_runs", "aging")] == ["said-mk8", "said-mk7"]
+    gone(shared, "in-mark_6", "name-mark_6", "wrote-mark_6", "said-mark_6")
+    assert [run.output for run in shared.call("pack_runs", "aging")] == ["said-mark_8", "said-mark_7"]
     with pytest.raises(Refused, match="retention_days"):
         shared.call("pack_files", runs[0].id)
 
     install(shared, "aging", *script, tables=f"{tables}[hand.audit]\nretention_days = 7", **WRITES)
     until(lambda: not outputs[1].exists(), "the shorter retention")
-    gone(shared, "mk7")
+    gone(shared, "mark_7")
     assert shared.call("pack_stats", "aging").runs == 1
-    assert json.loads((outputs[2] / "given").read_text())["inputs"] == {"topic": "in-mk8"}
+    assert json.loads((outputs[2] / "given").read_text())["inputs"] == {"topic": "in-mark_8"}
     shared.mind.cli("audit", "verify")
 
 
