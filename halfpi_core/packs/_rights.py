@@ -140,7 +140,7 @@ def _argv(command: tuple[str, ...]) -> str:
 
 def _starts(manifest: Manifest) -> Iterator[_Right]:
     triggers, roles = manifest.triggers, set(manifest.permissions.roles)
-    if triggers.manual and roles == {"operator.read"}:
+    if (triggers.manual or triggers.of(EventType.CHAT_INTENT)) and roles == {"operator.read"}:
         yield _Right(("agents",), "Agents may start it, as well as operators")
     if patterns := [event.pattern for event in triggers.schedules]:
         yield _Right(("schedule",), f"Starts on a schedule: {'; '.join(patterns)}")

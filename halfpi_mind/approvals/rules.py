@@ -55,6 +55,8 @@ class Rule(Stored):
     created_by: str
     created_at: float
     expires_at: float | None
+    warned: bool = False
+    """A person has been told that it is about to expire."""
 
     def covers(self, hand: Device, call: FrozenCall, turn: str, pack: str | None = None) -> bool:
         return Scope.model_validate_json(self.scope).covers(call, turn, pack) and self._satisfies(hand)
@@ -81,6 +83,10 @@ def of_pack(reader: Reader, hand: Device, digest: str) -> list[Rule]:
     """The signed grants of that version of a pack which the Hand would take. They stand in for no question."""
     rows = reader.all(_LIVE.where(_r.hand == hand.id, _r.digest == digest, _r.kind == Kind.PACK), now=reader.now)
     return [rule for rule in map(Rule.of, rows) if rule._satisfies(hand)]
+
+
+def unwarned_of_packs(reader: Reader) -> list[Rule]:
+    return [Rule.of(row) for row in reader.all(_LIVE.where(_r.kind == Kind.PACK, ~_r.warned), now=reader.now)]
 
 
 def add(

@@ -15,6 +15,7 @@ from halfpi_mind.delegations.binding import check_agent
 from halfpi_mind.errors import Forbidden, Invalid, NotFound
 from halfpi_mind.faces.requests import Asker
 from halfpi_mind.hands import worktrees
+from halfpi_mind.packs.running import seclusion
 from halfpi_mind.projects.binding import bind
 from halfpi_mind.store.database import Database
 from halfpi_mind.store.transaction import new_id
@@ -62,6 +63,7 @@ class Openings:
 
     def apply(self, desk: Desk, command: Ask | ChangeConversation, asker: Asker) -> Mode:
         """Make what the command names stick to the conversation, and return the mode of this Face's next turn."""
+        seclusion.keep_out(desk)
         conversation, project = desk.conversation, bind(desk, command)
         if project and project.mode and (asker.role is Role.OPERATOR or conversation.mode.exceeds(project.mode)):
             conversation.mode = project.mode

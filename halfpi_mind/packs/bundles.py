@@ -5,17 +5,26 @@ from collections import OrderedDict
 from collections.abc import Callable, Collection, Hashable
 from typing import Generic, TypeVar
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, or_, select
 
+from gateway_core.wire import PackRunStatus
 from halfpi_core.packs import Bundle, Manifest, Overrides, configured
 from halfpi_mind.errors import NotFound
 from halfpi_mind.packs import limits
-from halfpi_mind.store.schema import pack_bundles, pack_runs, packs
+from halfpi_mind.runs.states import State
+from halfpi_mind.store.schema import pack_bundles, pack_events, pack_runs, pack_watches, packs, runs
 from halfpi_mind.store.transaction import Reader, Transaction
 
 T = TypeVar("T")
 
 _HELD = select(pack_bundles.c.id).where(pack_bundles.c.id == bindparam("digest"))
+_AT_WORK = select(runs.c.turn).where(runs.c.state.in_([state for state in State if not state.ended]))
+_OPEN = pack_runs.c.state.in_([status.value for status in PackRunStatus if not status.ended])
+_IN_USE = or_(
+    packs.c.removed_at.is_(None),
+    packs.c.id.in_(select(pack_runs.c.pack).where(_OPEN | pack_runs.c.turn.in_(_AT_WORK))),
+    *(packs.c.id.in_(select(table.c.pack)) for table in (pack_events, pack_watches)),
+)
 
 
 class _Recent(Generic[T]):
@@ -48,8 +57,9 @@ def put(transaction: Transaction, bundle: Bundle) -> None:
 
 
 def prune(transaction: Transaction, but: Collection[str]) -> None:
-    """Drop the versions that no pack and no run refers to."""
-    unused = (pack_bundles.c.id.not_in(select(table.c.digest)) for table in (packs, pack_runs))
+    """Drop the versions that nothing needs. Those of a removed pack stay only for its work and its kept runs."""
+    of_runs = select(pack_runs.c.digest).join(packs).where(_IN_USE | ~pack_runs.c.expired)
+    unused = (pack_bundles.c.id.not_in(digests) for digests in (select(packs.c.digest).where(_IN_USE), of_runs))
     transaction.execute(pack_bundles.delete().where(pack_bundles.c.id.not_in(but), *unused))
 
 

@@ -6,6 +6,8 @@ SKIPS_KEPT = 100
 SKIP_REASON_CHARS = 1000
 BUNDLES_CACHED = 16
 MANIFESTS_CACHED = 2048
+GRANT_WARNING_S = 7 * 86_400
+"""How long before a signed grant expires a person is told."""
 
 # Needs
 NEEDS_PER_PROBE = 500

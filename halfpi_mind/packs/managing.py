@@ -64,9 +64,9 @@ class PackCommands:
         router.add(RemovePack, self.remove, Role.OPERATOR)
 
     async def packs(self, command: ListPacks, asker: Asker) -> list[PackInfo]:
-        presence, models = self.surroundings.presence, self.config.models
+        presence = self.surroundings.presence
         await self.prober.refresh()
-        return await self.database.read(lambda r: [views.info(r, pack, presence, models) for pack in records.listed(r)])
+        return await self.database.read(lambda r: [views.info(r, pack, presence) for pack in records.listed(r)])
 
     async def show(self, command: ShowPack, asker: Asker) -> PackDetail:
         await self.prober.refresh(command.pack)
@@ -149,7 +149,7 @@ class PackCommands:
         return await self.database.read(lambda reader: self._detail(reader, find_pack(reader, id)))
 
     def _detail(self, reader: Reader, pack: Pack) -> PackDetail:
-        return views.detail(reader, pack, self.surroundings.presence, self.config.models, self.shelf)
+        return views.detail(reader, pack, self.surroundings.presence, self.shelf)
 
     def _proposal(self, reader: Reader, command: _Change, sent: Bundle | None) -> Proposal:
         pack = None if isinstance(command, InstallPack) or not command.pack else find_pack(reader, command.pack)

@@ -89,7 +89,7 @@ class Prober:
 def _questions(reader: Reader, name: str | None) -> dict[str, _Question]:
     """For each Hand, the needs of all its packs. With a name, only for the Hand of that pack, if it has needs."""
     chosen = records.named(reader, name) or Pack.get(reader, name) if name else None
-    if name and not (chosen and needs.to_probe(chosen.manifest(reader))):
+    if name and not (chosen and chosen.removed_at is None and needs.to_probe(chosen.manifest(reader))):
         return {}
     questions: dict[str, _Question] = {}
     concerned = set()

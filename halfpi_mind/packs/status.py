@@ -1,13 +1,13 @@
 """A pack's status, and what to do about it."""
 
 import shlex
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from gateway_core.wire import PackProblem, PackRunStatus, PackStatus
 from halfpi_mind.devices import records as devices
 from halfpi_mind.devices.records import Device
 from halfpi_mind.hands.presence import Presence
-from halfpi_mind.packs import needs, placing, posts
+from halfpi_mind.packs import models, needs, placing, posts
 from halfpi_mind.packs.files import records as watches
 from halfpi_mind.packs.records import Pack, latest_run, open_runs
 from halfpi_mind.projects import records as projects
@@ -35,11 +35,8 @@ def status_of(reader: Reader, pack: Pack, problems: tuple[PackProblem, ...]) -> 
     return min(found, key=_FIRST_TO_LAST.index)
 
 
-def problems_of(reader: Reader, pack: Pack, presence: Presence, models: Collection[str]) -> tuple[PackProblem, ...]:
+def problems_of(reader: Reader, pack: Pack, presence: Presence) -> tuple[PackProblem, ...]:
     problems = setup_problems(reader, pack)
-    if (model := pack.manifest(reader).model) and model not in models:
-        fix = f"Run `halfpi pack configure {pack.name} --model NAME`. Mind has: {', '.join(models) or 'none'}."
-        problems.append(PackProblem(status=PackStatus.SETUP_NEEDED, cause=f"There is no model {model}.", fix=fix))
     if pack.paused and pack.pause_reason:
         fix = f"Run `halfpi pack enable {pack.name}`."
         problems.insert(0, PackProblem(status=PackStatus.PAUSED, cause=pack.pause_reason, fix=fix))
@@ -59,6 +56,7 @@ def problems_of(reader: Reader, pack: Pack, presence: Presence, models: Collecti
 def setup_problems(reader: Reader, pack: Pack) -> list[PackProblem]:
     """What must be put right before it can run."""
     found = [*(list(_misplaced(reader, pack)) or posts.missing_grant(reader, pack)), *needs.lacking(reader, pack)]
+    found += models.lacking(reader, pack)
     return [PackProblem(status=PackStatus.SETUP_NEEDED, cause=cause, fix=fix) for cause, fix in found]
 
 

@@ -1,7 +1,6 @@
 """Packs as Faces are shown them."""
 
 import json
-from collections.abc import Collection
 
 from gateway_core.wire import PackDetail, PackInfo
 from halfpi_core.packs import EventType, Manifest, firings
@@ -13,9 +12,9 @@ from halfpi_mind.packs.shelf import Shelf
 from halfpi_mind.store.transaction import Reader, instant
 
 
-def info(reader: Reader, pack: Pack, presence: Presence, models: Collection[str]) -> PackInfo:
+def info(reader: Reader, pack: Pack, presence: Presence) -> PackInfo:
     manifest, last = pack.manifest(reader), latest_run(reader, pack.id)
-    problems, hand = status.problems_of(reader, pack, presence, models), placing.place_of(reader, pack).hand
+    problems, hand = status.problems_of(reader, pack, presence), placing.place_of(reader, pack).hand
     return PackInfo(
         **pack.model_dump(include={"id", "name", "bundled", "digest"}),
         **manifest.model_dump(include={"title", "icon", "version", "description", "type", "tags", "mode"}),
@@ -29,11 +28,11 @@ def info(reader: Reader, pack: Pack, presence: Presence, models: Collection[str]
     )
 
 
-def detail(reader: Reader, pack: Pack, presence: Presence, models: Collection[str], shelf: Shelf) -> PackDetail:
+def detail(reader: Reader, pack: Pack, presence: Presence, shelf: Shelf) -> PackDetail:
     manifest, bundle = pack.manifest(reader), pack.bundle(reader)
     newer = f"Mind ships another version of it. Run `halfpi pack update {pack.name}` to take that."
     return PackDetail(
-        **dict(info(reader, pack, presence, models)),
+        **dict(info(reader, pack, presence)),
         manifest=manifest.model_dump(mode="json"),
         overrides=json.loads(pack.overrides),
         rights=proposals.rights_lines(reader, manifest, placing.binding_of(reader, pack)),

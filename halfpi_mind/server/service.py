@@ -61,6 +61,8 @@ from halfpi_mind.models.providers import open_model
 from halfpi_mind.notifications.commands import NotificationCommands
 from halfpi_mind.notifications.courier import Courier
 from halfpi_mind.notifications.outbox import Outbox
+from halfpi_mind.packs import lapsing
+from halfpi_mind.packs import models as pack_models
 from halfpi_mind.packs.chat.offering import Offerer
 from halfpi_mind.packs.files.firing import keep_watching
 from halfpi_mind.packs.history import sweeper
@@ -111,6 +113,7 @@ async def serve(folder: Path, config: MindConfig, listener: socket.socket, addre
         await database.write(lambda transaction: ensure_owner(transaction, owner))
         shelf = Shelf.read()
         await database.write(shelf.stock)
+        await database.write(lambda transaction: pack_models.note(transaction, config.models))
         models = {name: open_model(settings, folder) for name, settings in config.models.items()}
         for model in models.values():
             stack.push_async_callback(model.close)
@@ -127,6 +130,7 @@ async def serve(folder: Path, config: MindConfig, listener: socket.socket, addre
             tasks.start(keep_schedules(database, prober))
             tasks.start(dispatch_events(database, prober))
             tasks.start(keep_watching(database, prober))
+            tasks.start(lapsing.warn(database, prober))
             announce(folder, address, identity.public_key)
             log.info("Mind is listening on %s.", address)
             await serve_port(listener, hub, Webhooks(database, identity, prober).route, stop)

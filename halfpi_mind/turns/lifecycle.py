@@ -15,6 +15,7 @@ from halfpi_mind.hands.place import Place
 from halfpi_mind.notifications import causes
 from halfpi_mind.packs import ending as pack_ending
 from halfpi_mind.packs.records import TOPIC as PACKS
+from halfpi_mind.packs.running import seclusion
 from halfpi_mind.runs import batches
 from halfpi_mind.runs import lifecycle as runs
 from halfpi_mind.runs.records import Run, lost_runs
@@ -38,6 +39,8 @@ def accept(
     agent: str | None = None,
     pack_run: str | None = None,
 ) -> Turn:
+    if not undoes:
+        seclusion.keep_out(desk)
     if sum(turn.state is not TurnStatus.CANCELLING for turn in desk.turns) >= limits.OPEN_TURNS_PER_CONVERSATION:
         raise OverLimit(f"{limits.OPEN_TURNS_PER_CONVERSATION} turns already wait here. Let some end, or cancel them.")
     turn = Turn(

@@ -33,7 +33,8 @@ def run_ended(desk: Desk, run: Run) -> None:
         return
     pack_run = desk.turn(run.turn).pack_run
     cause = PackRun.referred_to(desk.tx, pack_run) if pack_run else None
-    private = cause is not None and not ((audit := cause.manifest(desk.tx).audit).log_inputs and audit.log_outputs)
+    logs = cause.manifest(desk.tx).audit if cause and not cause.expired else None
+    private = cause is not None and not (logs and logs.log_inputs and logs.log_outputs)
     data = run.model_dump(include={"id", "turn", "workspace", "tool", "exit_code"}) | {
         "hand": hand,
         "status": status,

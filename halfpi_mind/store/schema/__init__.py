@@ -31,6 +31,7 @@ from halfpi_mind.store.schema._memory import givens, memories, proposal_calls
 from halfpi_mind.store.schema._notifications import notification_targets, notifications
 from halfpi_mind.store.schema._packs import (
     hand_findings,
+    model_names,
     pack_bundles,
     pack_progress,
     pack_runs,
@@ -75,6 +76,7 @@ __all__ = [
     "memory_files",
     "messages",
     "metadata",
+    "model_names",
     "notification_targets",
     "notifications",
     "originals",

@@ -70,6 +70,7 @@ pack_secrets = Table(
     "pack_secrets", metadata, key("pack", to="packs.id"), key("hand", to="devices.id"), key("name"), column("sealed")
 )
 hand_findings = Table("hand_findings", metadata, key(to="devices.id"), column("found"))
+model_names = Table("model_names", metadata, key())
 
 pack_progress = Table(
     "pack_progress",

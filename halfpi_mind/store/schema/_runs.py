@@ -116,5 +116,6 @@ rules = Table(
     link("created_by", "devices"),
     column("created_at", Double),
     column("expires_at", Double, null=True),
+    column("warned", Boolean),
     Index("rules_by_call", "hand", "digest"),
 )

@@ -409,6 +409,7 @@ def upgrade() -> None:
         sa.Column("created_by", sa.Text(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("expires_at", sa.Double(), nullable=True),
+        sa.Column("warned", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["created_by"], ["devices.id"], name="fk_rules_created_by"),
         sa.ForeignKeyConstraint(["hand"], ["devices.id"], name="fk_rules_hand"),
         sa.ForeignKeyConstraint(["project"], ["projects.id"], name="fk_rules_project"),
@@ -882,6 +883,11 @@ def upgrade() -> None:
         sa.Column("found", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["id"], ["devices.id"], name="fk_hand_findings_id"),
         sa.PrimaryKeyConstraint("id", name="pk_hand_findings"),
+    )
+    op.create_table(
+        "model_names",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_model_names"),
     )
     op.create_table(
         "pack_progress",
