@@ -14,6 +14,7 @@ from halfpi_mind.faces.requests import Asker
 from halfpi_mind.faces.router import Router
 from halfpi_mind.memory import forgetting
 from halfpi_mind.notifications import outbox
+from halfpi_mind.packs.history import keeping
 from halfpi_mind.store.database import Database
 from halfpi_mind.store.schema import conversations
 
@@ -64,6 +65,8 @@ def _erase(desk: Desk, asker: Asker) -> str:
     erasing.erase_content(desk)
     forgetting.conversation_deleted(tx, conversation.id, by=asker.device)
     outbox.erase(tx, conversation.id)
+    if run := keeping.run_in(tx, conversation.id):
+        run.update(tx, inputs=None, data=None, output=None, error=None, erased="inputs outputs messages")
     _rename(desk, None)
     conversation.deleted_at = desk.now
     desk.emit("conversation.deleted", by=asker.name)

@@ -8,8 +8,8 @@ import pytest
 from halfpi_face import Refused
 from tests.support.inboxes import Ntfy
 from tests.support.model_server import call, say
-from tests.support.pack_folders import install, run_pack, write_pack
-from tests.support.pack_runs import tables_with
+from tests.support.pack_folders import install, write_pack
+from tests.support.pack_runs import run_pack, tables_with
 from tests.support.pack_store import on
 from tests.support.world import until
 
@@ -47,6 +47,14 @@ def test_a_runs_conversation_takes_only_its_undoing(shared):
             shared.call(method, *args, **options)
     shared.face.cli("undo", run.turn)
     assert not (shared.hand.work / "kept").exists()
+
+
+def test_deleting_a_runs_conversation_erases_its_input_and_output_too(shared):
+    install(shared, "regret", say("said-mk"), tables='[[hand.parameters]]\nname = "topic"')
+    run = run_pack(shared, "regret", topic="given-mk")
+    assert (run.input, run.output) == ({"topic": "given-mk"}, "said-mk")
+    shared.call("delete_conversation", run.conversation)
+    assert not tables_with(shared, "given-mk") and shared.call("pack_run", run.id).output is None
 
 
 def test_a_model_that_mind_lacks_refuses_every_kind_of_start(shared):
