@@ -1,5 +1,6 @@
 """For a pack's tool that is written in Python. docs/pack-tools.md describes what it reads and writes."""
 
 from halfpi_core.packkit._call import Call, Failure, Result, run_tool
+from halfpi_core.packkit._csv import csv_cell, write_csv
 
-__all__ = ["Call", "Failure", "Result", "run_tool"]
+__all__ = ["Call", "Failure", "Result", "csv_cell", "run_tool", "write_csv"]

@@ -12,7 +12,8 @@ import typer
 
 from gateway_core.wire import AuditEntry
 from halfpi_core import HalfPiError
-from halfpi_core.console import print_json, print_table, printable
+from halfpi_core.console import print_json, print_table
+from halfpi_core.packkit import csv_cell
 from halfpi_face._cli.options import Json, with_face
 from halfpi_face._client.face import Face
 from halfpi_face._limits import AUDIT_DETAIL_CHARS
@@ -25,8 +26,6 @@ When = Annotated[
 ]
 
 _UNIT_S = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
-_FORMULA = re.compile(r'(^|;)(?=[\s"]*[-=+@\uff0b\uff0d\uff1d\uff20])')
-"""Where a formula could begin. In many countries a spreadsheet starts a new cell at a semicolon."""
 
 
 @commands.command()
@@ -66,11 +65,6 @@ def moment(text: str | None) -> datetime | None:
     except (ValueError, OverflowError, OSError):
         advice = "Give how long ago, as in 30m, 2h or 7d, or a date, as in 2026-03-01 or '2026-03-01 14:30'."
         raise HalfPiError(f"{text!r} is not a time.", advice) from None
-
-
-def csv_cell(value: object) -> str:
-    text = json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else "" if value is None else str(value)
-    return _FORMULA.sub(r"\1'", printable(text, one_line=True))
 
 
 def _print_csv(entries: Sequence[AuditEntry]) -> None:

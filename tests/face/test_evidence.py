@@ -9,7 +9,6 @@ import pexpect
 import pytest
 
 from halfpi_face import ProjectPlace
-from halfpi_face._cli.audit import csv_cell
 from tests.support.model_server import call, shell
 
 
@@ -129,8 +128,3 @@ def test_the_audit_log_is_read_to_its_end_over_many_pages(shared):
     assert [entry.seq for entry in everything] == list(range(1, len(everything) + 1))
     assert shared.call("audit", limit=2) == everything
     assert shared.call("audit", last=3, limit=2) == everything[-3:]
-
-
-@pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@A1", "  =1", "\uff1d1", '"=1'])
-def test_no_cell_can_act_as_a_formula(text):
-    assert (csv_cell(text), csv_cell(f"a;{text}"), csv_cell(f"\r{text}")) == (f"'{text}", f"a;'{text}", f"\\r{text}")
