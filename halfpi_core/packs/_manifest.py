@@ -61,7 +61,7 @@ class Needs(Part):
     modules: Many[Line] = ()
     packs: Many[PackName] = ()
     install: dict[Line, Text] = Field(default_factory=dict)
-    """The fix for a missing program, module, secret or pack, by its name."""
+    """The fix for a missing program, module, secret, setting or pack, by its name."""
 
 
 class Secret(Part):

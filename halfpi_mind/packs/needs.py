@@ -4,7 +4,7 @@ import json
 import shlex
 from collections.abc import Iterator
 
-from halfpi_core.packs import Manifest
+from halfpi_core.packs import Manifest, as_text
 from halfpi_mind.devices.records import Device
 from halfpi_mind.packs import placing, records, secrets
 from halfpi_mind.packs.records import Pack
@@ -19,6 +19,14 @@ KINDS = ("programs", "modules", "variables")
 def lacking(reader: Reader, pack: Pack) -> Iterator[tuple[str, str]]:
     """Each cause, with its fix. What its Hand has not been asked about is not held against a pack."""
     manifest = pack.manifest(reader)
+    for setting in manifest.settings:
+        if setting.required and not as_text(manifest.config.get(setting.name)).strip():
+            label = f" ({setting.label})" if setting.label else ""
+            usual = f"Run `halfpi pack configure {shlex.quote(pack.name)} --set {setting.name}=VALUE`."
+            yield (
+                f"The setting {setting.name}{label} has no value.",
+                f"{manifest.needs.install.get(setting.name, '')} {usual}".strip(),
+            )
     for name in manifest.needs.packs:
         other, own_fix = records.named(reader, name), manifest.needs.install.get(name)
         if other is None:

@@ -78,6 +78,22 @@ def test_a_secret_is_met_by_a_sealed_one_or_by_a_variable_that_the_owner_passes(
     until(lambda: shared.call("pack", "keyed").status == "idle", "the variable")
 
 
+def test_a_required_setting_is_needed_while_it_is_blank(shared):
+    declared = [("sites", 'type = "list"\nlabel = "Sites"'), ("topic", ""), ("least", 'type = "integer"\ndefault = 0')]
+    tables = "".join(f'[[hand.settings]]\nname = "{name}"\nrequired = true\n{rest}\n' for name, rest in declared)
+    pack = install(shared, "unset", say("Done."), tables=tables)
+    assert problems(pack) == [
+        ("The setting sites (Sites) has no value.", "Run `halfpi pack configure unset --set sites=VALUE`."),
+        ("The setting topic has no value.", "Run `halfpi pack configure unset --set topic=VALUE`."),
+    ]
+    with pytest.raises(Refused, match="--set sites=VALUE"):
+        shared.call("run_pack", "unset")
+    assert shared.face.json("pack", "configure", "unset", "--set", "sites=[]", "--set", "topic= ")
+    assert problems(shared.call("pack", "unset")) == problems(pack)
+    assert shared.face.json("pack", "configure", "unset", "--set", "sites=a,b", "--set", "topic=tea")
+    assert shared.call("pack", "unset").status == "idle"
+
+
 def test_other_packs_and_mcp_servers_are_needs_too(shared):
     pack = install(shared, "needy", requires=["mcp.notes"], tables='[hand.needs]\npacks = ["helper"]')
     assert problems(pack) == [
