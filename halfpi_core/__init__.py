@@ -1,5 +1,14 @@
 """What Mind and Hands both use: ToolRuntime, the modes, and their files. The tools are in `halfpi_core.tools`."""
 
+from halfpi_core._captions import (
+    CLOCK,
+    Cue,
+    caption_format,
+    clock_seconds,
+    read_cues,
+    transcript_lines,
+    without_repeats,
+)
 from halfpi_core._config import Settings, load_config, read_config_text
 from halfpi_core._crashpoints import crash_point
 from halfpi_core._encodings import decode_text, decode_writing
@@ -25,11 +34,13 @@ from halfpi_core._statements import ApprovalStatement, GrantStatement, PackScope
 from halfpi_core._web import WebUrl, announcing_web, check_web_url, pairing_link, running_web_url
 
 __all__ = [
+    "CLOCK",
     "Admission",
     "AlreadyRunning",
     "ApprovalStatement",
     "Arguments",
     "ConfigError",
+    "Cue",
     "Decision",
     "ExactArguments",
     "FrozenCall",
@@ -49,8 +60,10 @@ __all__ = [
     "WebUrl",
     "announcing_web",
     "call_digest",
+    "caption_format",
     "check_prefix",
     "check_web_url",
+    "clock_seconds",
     "crash_point",
     "decode_text",
     "decode_writing",
@@ -63,8 +76,11 @@ __all__ = [
     "plain_schema",
     "private_folder",
     "read_config_text",
+    "read_cues",
     "running_web_url",
     "simple_words",
+    "transcript_lines",
     "verdict_of",
     "verify_call",
+    "without_repeats",
 ]

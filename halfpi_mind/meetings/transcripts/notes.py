@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from halfpi_core import CLOCK, clock_seconds
 from halfpi_mind.meetings.transcripts.passages import Said
-from halfpi_mind.meetings.transcripts.speakers import CLOCK, NAME, labelled, names_among, seconds
+from halfpi_mind.meetings.transcripts.speakers import NAME, labelled, names_among
 
 HEADING = re.compile(r"#{1,6} (.{1,200})")
 
@@ -57,7 +58,7 @@ def _parse(number: int, line: str) -> _Line:
     stamp = next(filter(None, (each.match(line) for each in _STAMPS)), None) if ":" in line[:99] else None
     rest = line[stamp.end() :] if stamp else line
     label, rest = (stamp["name"].strip(), rest) if stamp and "name" in stamp.groupdict() else labelled(rest)
-    return _Line(number, line, label, rest, seconds(stamp["time"]) if stamp else None)
+    return _Line(number, line, label, rest, clock_seconds(stamp["time"]) if stamp else None)
 
 
 def _is_dialogue(lines: Sequence[_Line], names: set[str]) -> bool:

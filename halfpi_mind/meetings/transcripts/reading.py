@@ -1,12 +1,10 @@
 """From a file's bytes to a transcript, whichever its format."""
 
-import re
-import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from halfpi_core import HalfPiError, decode_writing
+from halfpi_core import HalfPiError, caption_format, decode_writing, transcript_lines
 from halfpi_mind.documents.storing import Cut
 from halfpi_mind.errors import Invalid, OverLimit
 from halfpi_mind.meetings import limits
@@ -15,9 +13,6 @@ from halfpi_mind.meetings.transcripts.passages import passages
 
 _SAVE_AS_TEXT = "Save the meeting as text, Markdown, VTT or SRT."
 _OTHER_FORMATS = {b"%PDF-": "a PDF", b"PK\x03\x04": "a Word file or an archive", b"{\\rtf": "rich text"}
-_ACCENTED = re.compile(r"[A-Za-z]?[^\x00-\x7f]{1,200}")
-"""Normalising takes quadratic time in a pile of accents, so it is done in short runs."""
-_UNSEEN = re.compile("\x1b\\[[0-9;]{0,40}[mK]|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u200b\ufeff]")
 
 
 @dataclass(frozen=True)
@@ -31,7 +26,7 @@ class Transcript:
 def read_transcript(data: bytes, participants: Sequence[str] = (), redact: Callable[[str], str] = str) -> Transcript:
     """Those whom the text names as speakers or attendees join `participants`. Raises Invalid or OverLimit."""
     lines = _lines(redact(_decoded(data)))
-    if format := captions.format_of(lines):
+    if format := caption_format(lines):
         said, listed, title = captions.read(lines), [], None
     else:
         listed = [name for line in lines[:50] for name in speakers.attendees(line.strip())]
@@ -60,8 +55,7 @@ def _decoded(data: bytes) -> str:
 
 
 def _lines(text: str) -> list[str]:
-    text = _ACCENTED.sub(lambda run: unicodedata.normalize("NFC", run[0]), _UNSEEN.sub("", text))
-    if len(lines := re.split(r"\r{0,2}\n|\r", text, maxsplit=limits.LINES)) > limits.LINES:
+    if len(lines := transcript_lines(text, limits.LINES)) > limits.LINES:
         raise _too_long(f"{limits.LINES:,} lines")
     return lines
 

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 
 from halfpi_mind.meetings import limits
 
-CLOCK = r"(?:\d{1,3}:)?\d{1,3}:\d{1,2}(?:[.,]\d{1,6})?"
 NAME = rf"[^\W\d_][^:：\[\]<>*!?。，！？\t]{{0,{limits.NAME_CHARS - 1}}}"
 
 _LABEL = re.compile(
@@ -24,13 +23,6 @@ _TOPICS = (
 )
 _NOT_A_NAME = re.compile(f"{_TOPICS}|{_ATTENDEES}", re.IGNORECASE)
 _ATTENDEE_LINE = re.compile(rf"[-*# ]{{0,8}}(?:{_ATTENDEES})[* ]{{0,3}}[:：][* ]{{0,3}}(.+)", re.IGNORECASE)
-
-
-def seconds(clock: str) -> float:
-    total = 0.0
-    for part in clock.replace(",", ".").split(":"):
-        total = total * 60 + float(part)
-    return total
 
 
 def labelled(line: str) -> tuple[str, str]:
