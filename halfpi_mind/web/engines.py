@@ -12,16 +12,14 @@ from typing import Any
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 from halfpi_core import ToolFailed
+from halfpi_core.fetching import Guard, Url, parse_url
+from halfpi_core.fetching.client import Client, Response
 from halfpi_mind.models.failures import quote
 from halfpi_mind.models.interface import ModelError
 from halfpi_mind.models.keys import read_key, without_key
 from halfpi_mind.models.text import well_formed
 from halfpi_mind.web import limits
-from halfpi_mind.web.addresses import Guard
-from halfpi_mind.web.client import Client, Response
-from halfpi_mind.web.pages import status_of
 from halfpi_mind.web.settings import WebSettings
-from halfpi_mind.web.urls import Url, parse_url
 
 _BRAVE = "https://api.search.brave.com/res/v1/web/search"
 _DUCKDUCKGO = "https://html.duckduckgo.com/html/"
@@ -94,7 +92,7 @@ class Engines:
         headers = {"Content-Type": "application/x-www-form-urlencoded", "Referer": str(url)}
         response = await self._client.send(url, self._guard, headers, urlencode({"q": query, "b": ""}).encode())
         if response.status != 200:  # it answers 202 with a puzzle when it suspects a program
-            raise ToolFailed(f"DuckDuckGo declined the search, with {status_of(response)}.", _ANOTHER)
+            raise ToolFailed(f"DuckDuckGo declined the search, with {response.status_line}.", _ANOTHER)
         found = await asyncio.to_thread(lambda: list(_duckduckgo_results(response.body)))
         if not found and b"no-results" not in response.body:
             raise ToolFailed("DuckDuckGo answered with something other than results.", _ANOTHER)
@@ -122,7 +120,7 @@ def _json(engine: str, response: Response, key: str | None = None) -> Any:
         raise ToolFailed(f"{engine} answered with a redirect, which is not followed.", "Check search_url in mind.toml.")
     if response.status != 200:
         said = _line(without_key(quote(text[: limits.PART_CHARS]), key), limits.QUOTE_CHARS)
-        raise ToolFailed(f"{engine} answered with {status_of(response)}. {said}")
+        raise ToolFailed(f"{engine} answered with {response.status_line}. {said}")
     try:
         return json.loads(text)
     except (ValueError, RecursionError):

@@ -12,9 +12,9 @@ from sqlalchemy import bindparam, select
 
 from gateway_core.wire import Mode
 from halfpi_core import FrozenCall, ToolFailed
+from halfpi_core.fetching import Url, parse_url, urls_in
 from halfpi_mind.store.schema import known_urls
 from halfpi_mind.store.transaction import Reader, Transaction
-from halfpi_mind.web.urls import Url, parse_url, urls_in
 
 WEB_FETCH = "web_fetch"
 

@@ -1,26 +1,16 @@
 """Fetching a URL as something that a model can read."""
 
 import asyncio
-import os
 import re
-import sys
 import time
-from contextlib import suppress
 from dataclasses import dataclass
-from http import HTTPStatus
 
 from gateway_core.wire import Image
 from halfpi_core import HalfPiError, ToolFailed
+from halfpi_core.fetching import TEXT_CHARS, Guard, Url, extract, text_of
+from halfpi_core.fetching.client import Client, Response
 from halfpi_core.tools import image_of
 from halfpi_mind.web import limits
-from halfpi_mind.web.addresses import Guard
-from halfpi_mind.web.charsets import text_of
-from halfpi_mind.web.client import Client, Response
-from halfpi_mind.web.urls import Url
-
-_MEDIA_TYPE = re.compile(r"[a-z0-9.+-]{1,40}/[a-z0-9.+-]{1,80}")
-_LOOKS_LIKE_HTML = re.compile(r"\s*<(?:!doctype html|html|head|body)\b", re.IGNORECASE)
-_PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
 @dataclass(frozen=True)
@@ -52,9 +42,9 @@ class Pages:
         return page
 
     async def _read(self, response: Response) -> Page:
-        url, kind = response.url, found[0] if (found := _MEDIA_TYPE.match(response.content_type.lower())) else ""
+        url, kind = response.url, response.media_type
         if not 200 <= response.status < 300:
-            raise ToolFailed(f"{url.authority} answered with {status_of(response)}.")
+            raise ToolFailed(f"{url.authority} answered with {response.status_line}.")
         if kind.startswith("image/") and kind != "image/svg+xml":
             try:
                 return Page(url, images=(image_of(response.body),))
@@ -63,34 +53,8 @@ class Pages:
         is_pdf = response.body.startswith(b"%PDF-")
         if is_pdf or (text := await asyncio.to_thread(text_of, response.body, response.content_type)) is None:
             raise ToolFailed(f"It is {kind or 'binary data'}, not text.", "A command on a Hand could download it.")
-        if kind in ("text/html", "application/xhtml+xml") or (not kind and _LOOKS_LIKE_HTML.match(text)):
+        if response.is_html(text):
             async with self._extracting:
-                text = await _extract(text, url)
+                text = await extract(text, url)
         text = re.sub("[\0\r]", "", text)
-        return Page(url, text[: limits.TEXT_CHARS], cut=response.cut or len(text) > limits.TEXT_CHARS)
-
-
-def status_of(response: Response) -> str:
-    return f"HTTP {response.status} {_PHRASES.get(response.status, '')}".strip()
-
-
-async def _extract(page: str, url: Url) -> str:
-    """In a child, since a thread cannot be stopped, and a page can be made to take any time or to crash a parser."""
-    environment = {"PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path))}
-    pipe, nowhere = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
-    for options in ((), ("--whole",)):
-        command = (sys.executable, "-P", "-m", "halfpi_mind.web.readable", *options)
-        child = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, stderr=nowhere, env=environment)
-        try:
-            async with asyncio.timeout(limits.EXTRACTION_TIME_S):
-                output, _ = await child.communicate(f"{url}\n{page}".encode(errors="replace"))
-            if child.returncode == 0:
-                return output.decode()
-        except TimeoutError:
-            continue
-        finally:
-            if child.returncode is None:
-                with suppress(ProcessLookupError):
-                    child.kill()
-            await child.wait()
-    raise ToolFailed("The page's HTML is too tangled to read.")
+        return Page(url, text[:TEXT_CHARS], cut=response.cut or len(text) > TEXT_CHARS)

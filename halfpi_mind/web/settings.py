@@ -5,9 +5,8 @@ from typing import Literal, Self
 from pydantic import field_validator, model_validator
 
 from halfpi_core import ToolFailed
+from halfpi_core.fetching import Guard, parse_url
 from halfpi_mind.models.settings import KeySettings
-from halfpi_mind.web.addresses import Guard
-from halfpi_mind.web.urls import parse_url
 
 
 class WebSettings(KeySettings):

@@ -9,11 +9,10 @@ from pydantic import Field
 
 from gateway_core.wire import Outcome, RunStatus
 from halfpi_core import Arguments, ToolFailed
+from halfpi_core.fetching import Guard, Url, parse_url
 from halfpi_mind.store.database import Database
 from halfpi_mind.web import known, limits
-from halfpi_mind.web.addresses import Guard
 from halfpi_mind.web.settings import WebSettings
-from halfpi_mind.web.urls import Url, parse_url
 
 if TYPE_CHECKING:
     from halfpi_mind.web.engines import Engines
@@ -78,13 +77,13 @@ class Web:
             return self._parts
 
     def _load(self) -> _Parts:
-        from halfpi_mind.web.client import Client
-        from halfpi_mind.web.dialling import Network
+        from halfpi_core.fetching.client import Client, Network
         from halfpi_mind.web.engines import Engines
         from halfpi_mind.web.pages import Pages
 
         client, settings = Client(Network()), self._settings
-        return _Parts(Pages(client, Guard(settings.allow_private)), Engines(client, settings, self._folder))
+        guard = Guard(settings.allow_private, "Mind's owner can list it under [web] allow_private in mind.toml.")
+        return _Parts(Pages(client, guard), Engines(client, settings, self._folder))
 
 
 def _part(text: str, offset: int) -> str:

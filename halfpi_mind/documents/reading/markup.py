@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from lxml import etree, html
 
+from halfpi_core.fetching import text_of
 from halfpi_mind.documents.reading.cutting import Line, Outline, Unreadable
 from halfpi_mind.documents.reading.texts import BINARY
-from halfpi_mind.web.charsets import text_of
 
 _UNSEEN = ("script", "style", "template", "svg", "select", "nav", "noscript", "iframe")
 _LEVELS = {f"h{level}": level for level in range(1, 7)}

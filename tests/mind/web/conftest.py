@@ -1,8 +1,7 @@
 import httpcore
 import pytest
 
-from halfpi_mind.web.client import Client
-from halfpi_mind.web.dialling import Network
+from halfpi_core.fetching.client import Client, Network
 from tests.support.site import Site
 
 

@@ -2,7 +2,7 @@ from ipaddress import ip_address
 
 import pytest
 
-from halfpi_mind.web.addresses import Guard, is_public
+from halfpi_core.fetching._addresses import Guard, is_public
 
 NOT_PUBLIC = """
 0.0.0.0 0.1.2.3 10.0.0.1 100.64.0.1 100.100.100.200 127.0.0.1 127.255.255.254 168.63.129.16 169.254.169.254 172.16.0.1

@@ -9,9 +9,8 @@ import pytest
 import trustme
 
 from halfpi_core import HalfPiError, ToolFailed, ToolRefused
-from halfpi_mind.web import limits
-from halfpi_mind.web.addresses import Guard
-from halfpi_mind.web.urls import parse_url
+from halfpi_core.fetching import Guard, parse_url
+from halfpi_core.fetching import _limits as limits
 from tests.support.site import Site, page, redirect
 
 PUBLIC = "93.184.216.34"

@@ -1,12 +1,10 @@
 import pytest
 
 from halfpi_core import ToolFailed
-from halfpi_mind.web import limits
-from halfpi_mind.web.addresses import Guard
-from halfpi_mind.web.charsets import text_of
+from halfpi_core.fetching import Guard, parse_url, text_of, urls_in
+from halfpi_core.fetching import _limits as limits
+from halfpi_core.fetching._readable import readable
 from halfpi_mind.web.pages import Pages
-from halfpi_mind.web.readable import readable
-from halfpi_mind.web.urls import parse_url, urls_in
 from tests.support.site import page
 
 CHINESE = "朱镕基说：今天天气很好，我们一起去公园散步吧。"

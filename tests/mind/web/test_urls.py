@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from halfpi_core import ToolFailed
+from halfpi_core.fetching import parse_url, urls_in
 from halfpi_mind.web.known import vouched_by_page, vouched_by_search
-from halfpi_mind.web.urls import parse_url, urls_in
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ from ipaddress import IPv4Address, IPv6Address
 from itertools import islice
 from urllib.parse import quote, urljoin, urlsplit
 
-from halfpi_core import ToolFailed
-from halfpi_mind.web import limits
+from halfpi_core._errors import ToolFailed
+from halfpi_core.fetching import _limits as limits
 
 _PORTS = {"http": 80, "https": 443}
 _NOT_ESCAPED = "%/?:@!$&'()*+,;=[]"

@@ -4,8 +4,9 @@ import codecs
 import re
 from collections.abc import Iterator
 
-from halfpi_core import HalfPiError, decode_text
-from halfpi_mind.web import limits
+from halfpi_core._encodings import decode_text
+from halfpi_core._errors import HalfPiError
+from halfpi_core.fetching import _limits as limits
 
 _IN_HEADER = re.compile(r"""charset\s*=\s*["']?([\w.:-]{1,40})""", re.IGNORECASE | re.ASCII)
 _IN_MARKUP = re.compile(

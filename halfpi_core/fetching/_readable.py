@@ -5,11 +5,12 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from urllib.parse import urljoin
 
 from lxml import etree, html
 
-from halfpi_mind.web import limits
+from halfpi_core.fetching import _limits as limits
 
 _UNSEEN = ("script", "style", "template", "svg", "title", "select")
 _BLOCKS = re.compile("p|div|br|hr|h[1-6]|[uod]l|li|d[td]|tr|table|pre|blockquote|section|article|header|footer|nav")
@@ -17,12 +18,9 @@ _BLOCKS = re.compile("p|div|br|hr|h[1-6]|[uod]l|li|d[td]|tr|table|pre|blockquote
 
 def readable(page: str, url: str, *, whole: bool = False) -> str:
     """The title and the main text, with absolute links; or all of the text, if no main part stands out."""
-    parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
-    try:
-        tree = html.document_fromstring(page.encode(errors="replace"), parser)
-    except etree.ParserError:
+    if (tree := _parsed(page)) is None:
         return ""
-    title = " ".join((tree.findtext(".//title") or "").split())
+    title = _title(tree)
     etree.strip_elements(tree, *_UNSEEN, with_tail=False)
     _make_links_absolute(tree, url)
     text = re.sub(r"\n(?: *\n)+", "\n\n", "".join(_pieces(tree))).strip()
@@ -31,6 +29,27 @@ def readable(page: str, url: str, *, whole: bool = False) -> str:
         if len(main) >= max(limits.MAIN_TEXT_MIN_CHARS, len(text) * limits.MAIN_TEXT_MIN_SHARE):
             text = main
     return text if title in text[: 2 * len(title)] else f"# {title}\n\n{text}".strip()
+
+
+def outline(page: str, url: str) -> tuple[str, list[tuple[str, str]]]:
+    """The title; and the URL and the text of each link, those of menus too."""
+    if (tree := _parsed(page)) is None:
+        return "", []
+    _make_links_absolute(tree, url)
+    links = islice((link for link in tree.iter("a") if link.get("href")), limits.LINKS)
+    return _title(tree), [(link.attrib["href"], " ".join(link.text_content().split())) for link in links]
+
+
+def _parsed(page: str) -> html.HtmlElement | None:
+    parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    try:
+        return html.document_fromstring(page.encode(errors="replace"), parser)
+    except etree.ParserError:
+        return None
+
+
+def _title(tree: html.HtmlElement) -> str:
+    return " ".join((tree.findtext(".//title") or "").split())
 
 
 def _main_text(tree: html.HtmlElement) -> str:
@@ -67,7 +86,7 @@ def _pieces(tree: html.HtmlElement) -> Iterator[str]:
 
 def main() -> None:
     """Reads the URL, a newline and the page, in UTF-8."""
-    signal.alarm(2 * limits.EXTRACTION_TIME_S)  # in case Mind is no longer there to stop it
+    signal.alarm(2 * limits.EXTRACTION_TIME_S)  # in case its parent is no longer there to stop it
     url, _, page = sys.stdin.buffer.read().decode().partition("\n")
     text = readable(page, url, whole="--whole" in sys.argv)
     sys.stdout.buffer.write(text[: limits.TEXT_CHARS + 1].encode(errors="replace"))

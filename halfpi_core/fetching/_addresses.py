@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv6Address, ip_network
 
-from halfpi_mind.web.urls import parse_host
+from halfpi_core.fetching._urls import parse_host
 
 Address = IPv4Address | IPv6Address
 
@@ -34,7 +34,9 @@ def is_public(address: Address) -> bool:
 class Guard:
     """Permits public addresses, and those of the given hosts and networks. Raises `ValueError` for a bad entry."""
 
-    def __init__(self, exceptions: Iterable[str]) -> None:
+    def __init__(self, exceptions: Iterable[str], advice: str = "") -> None:
+        self.advice = advice
+        """What a refusal says to do."""
         self._names, self._networks = set(), []
         for entry in exceptions:
             try:

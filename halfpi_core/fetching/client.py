@@ -1,26 +1,35 @@
 """HTTP with bounds. Each request has a connection of its own, and carries nothing over from any other."""
 
 import asyncio
+import re
 import ssl
 import zlib
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from http import HTTPStatus
 
 import httpcore
 import httpx
 
-from halfpi_core import HalfPiError, ToolFailed
-from halfpi_mind.web import limits
-from halfpi_mind.web.addresses import Guard
-from halfpi_mind.web.dialling import Dialler, Network
-from halfpi_mind.web.urls import Url
+from halfpi_core._errors import HalfPiError, ToolFailed
+from halfpi_core.fetching import _limits as limits
+from halfpi_core.fetching._addresses import Guard
+from halfpi_core.fetching._dialling import Dialler, Network
+from halfpi_core.fetching._urls import Url
+
+__all__ = ["Client", "Network", "Response"]
 
 _HEADERS = {
     "User-Agent": "Mozilla/5.0 (compatible; halfpi)",
     "Accept": "text/html, text/markdown, text/plain, application/json, */*;q=0.5",
     "Accept-Encoding": "gzip",
 }
+_HARMLESS = ("accept", "accept-language", "user-agent", "if-none-match", "if-modified-since")
+"""The caller's headers that may follow a redirect to another site. Any other may hold a key."""
+_MEDIA_TYPE = re.compile(r"[a-z0-9.+-]{1,40}/[a-z0-9.+-]{1,80}")
+_LOOKS_LIKE_HTML = re.compile(r"\s*<(?:!doctype html|html|head|body)\b", re.IGNORECASE)
+_PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _REDIRECTS = (301, 302, 303, 307, 308)
 _BROKEN = (httpcore.NetworkError, httpcore.TimeoutException, httpcore.ProtocolError, OSError)
 
@@ -29,11 +38,28 @@ _BROKEN = (httpcore.NetworkError, httpcore.TimeoutException, httpcore.ProtocolEr
 class Response:
     url: Url
     status: int
-    content_type: str = ""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """By their names in lower case."""
     location: str | None = None
     body: bytes = b""
     cut: bool = False
     """The body went on past `BODY_BYTES`."""
+
+    @property
+    def content_type(self) -> str:
+        return self.headers.get("content-type", "")
+
+    @property
+    def media_type(self) -> str:
+        return found[0] if (found := _MEDIA_TYPE.match(self.content_type.lower())) else ""
+
+    @property
+    def status_line(self) -> str:
+        return f"HTTP {self.status} {_PHRASES.get(self.status, '')}".strip()
+
+    def is_html(self, text: str) -> bool:
+        kind = self.media_type
+        return kind in ("text/html", "application/xhtml+xml") if kind else bool(_LOOKS_LIKE_HTML.match(text))
 
 
 class Client:
@@ -43,15 +69,19 @@ class Client:
         self._network = network
         self._tls: ssl.SSLContext | None = None
 
-    async def get(self, url: Url, guard: Guard) -> Response:
+    async def get(self, url: Url, guard: Guard, headers: Mapping[str, str] | None = None) -> Response:
         """Follows redirects, each through the guard."""
+        sent = dict(headers or {})
         async with _in_time(url):
-            response = await self._exchange(url, guard, {}, None)
+            response = await self._exchange(url, guard, sent, None)
             for _ in range(limits.REDIRECTS):
                 if response.location is None:
                     break
                 try:
-                    response = await self._exchange(response.url.follow(response.location), guard, {}, None)
+                    goal = response.url.follow(response.location)
+                    if (goal.scheme, goal.authority) != (url.scheme, url.authority):
+                        sent = {name: value for name, value in sent.items() if name.lower() in _HARMLESS}
+                    response = await self._exchange(goal, guard, sent, None)
                 except HalfPiError as error:
                     raise ToolFailed(f"{response.url.host} redirected elsewhere. {error}", error.advice) from None
         if response.location is not None:
@@ -67,26 +97,35 @@ class Client:
         if url.scheme == "https" and self._tls is None:
             self._tls = await asyncio.to_thread(_tls_context)
         goal = httpcore.URL(scheme=url.scheme, host=url.host, port=url.port, target=url.target)
-        sent = list({"Host": url.authority, **_HEADERS, **headers}.items())
+        given = {"Host": url.authority, **_HEADERS, **headers}
+        sent = {name.lower(): (_raw(name), _raw(value)) for name, value in given.items()}.values()
         try:
             async with (
                 httpcore.AsyncConnectionPool(self._tls, network_backend=Dialler(self._network, guard, url)) as pool,
                 pool.stream("GET" if body is None else "POST", goal, headers=[*sent], content=body) as response,
             ):
-                got = {name.lower(): value.decode(errors="surrogateescape") for name, value in response.headers}
-                if response.status in _REDIRECTS and b"location" in got:
-                    return Response(url, response.status, location=got[b"location"])
-                data, cut = await _read(response.aiter_stream(), got.get(b"content-encoding", "").strip().lower())
-                return Response(url, response.status, got.get(b"content-type", ""), body=data, cut=cut)
+                got = {_text(name).lower(): _text(value) for name, value in response.headers}
+                if response.status in _REDIRECTS and "location" in got:
+                    return Response(url, response.status, location=got["location"])
+                data, cut = await _read(response.aiter_stream(), got.get("content-encoding", "").strip().lower())
+                return Response(url, response.status, got, body=data, cut=cut)
         except _BROKEN as error:
             raise ToolFailed(f"{url.authority} {_what_broke(error)}.") from None
+
+
+def _raw(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def _text(raw: bytes) -> str:
+    return raw.decode(errors="surrogateescape")
 
 
 def _tls_context() -> ssl.SSLContext:
     try:
         return httpx.create_ssl_context()
     except OSError as error:
-        raise ToolFailed(f"Mind cannot load its certificates: {error}.", "Check its SSL_CERT_FILE.") from None
+        raise ToolFailed(f"The certificates cannot be loaded: {error}.", "Check SSL_CERT_FILE.") from None
 
 
 @asynccontextmanager

@@ -13,10 +13,10 @@ from urllib.request import getproxies_environment, proxy_bypass_environment  # t
 
 import httpcore
 
-from halfpi_core import ToolFailed, ToolRefused
-from halfpi_mind.web import limits
-from halfpi_mind.web.addresses import Address, Guard, is_public
-from halfpi_mind.web.urls import Url
+from halfpi_core._errors import ToolFailed, ToolRefused
+from halfpi_core.fetching import _limits as limits
+from halfpi_core.fetching._addresses import Address, Guard, is_public
+from halfpi_core.fetching._urls import Url
 
 Stream = httpcore.AsyncNetworkStream
 
@@ -67,9 +67,7 @@ class Dialler(httpcore.AsyncNetworkBackend):
         found = await self._addresses(host)
         if not (permitted := [address for address in found if self._guard.permits(host, address)]):
             what = host if host == str(found[0]) else f"{host} is at {found[0]}, which"
-            raise ToolRefused(
-                f"{what} is not a public address.", "Mind's owner can list it under [web] allow_private in mind.toml."
-            )
+            raise ToolRefused(f"{what} is not a public address.", self._guard.advice)
         families = (
             [address for address in permitted if address.version == version][: limits.ADDRESSES_PER_FAMILY]
             for version in dict.fromkeys(address.version for address in permitted)
@@ -103,7 +101,7 @@ class Dialler(httpcore.AsyncNetworkBackend):
         try:
             stream = await self._network.connect(host, port)
         except (httpcore.ConnectError, httpcore.ConnectTimeout):
-            raise ToolFailed(f"Mind's proxy at {host}:{port} cannot be reached.") from None
+            raise ToolFailed(f"The proxy at {host}:{port} cannot be reached.") from None
         try:
             await stream.write(f"CONNECT {goal} HTTP/1.1\r\nHost: {goal}\r\n{authorization}\r\n".encode())
             answer = b""
@@ -112,7 +110,7 @@ class Dialler(httpcore.AsyncNetworkBackend):
                     break
             status = found[1].decode() if (found := re.match(rb"HTTP/1\.\d (\d{3})", answer)) else "none"
             if not (status.startswith("2") and answer.endswith(b"\r\n\r\n")):
-                raise httpcore.ConnectError(f"Mind's proxy opened no tunnel (status: {status})")
+                raise httpcore.ConnectError(f"the proxy opened no tunnel (status: {status})")
         except BaseException:
             await stream.aclose()
             raise
@@ -121,7 +119,7 @@ class Dialler(httpcore.AsyncNetworkBackend):
 
 def _parse_proxy(proxy: str) -> tuple[str, int, str]:
     """Its host, its port and any header line that it needs. Errors do not quote it, as it may hold a password."""
-    unusable = ToolFailed("Mind's proxy cannot be used.", "HTTPS_PROXY and HTTP_PROXY should be http:// URLs.")
+    unusable = ToolFailed("The proxy cannot be used.", "HTTPS_PROXY and HTTP_PROXY should be http:// URLs.")
     try:
         parts = urlsplit(proxy if "://" in proxy else f"http://{proxy}")
         port = parts.port or 80
