@@ -2,6 +2,19 @@
 
 from halfpi_core.packkit._call import Call, Failure, Result, run_tool
 from halfpi_core.packkit._csv import csv_cell, write_csv
+from halfpi_core.packkit._markdown import markdown_link, markdown_text
 from halfpi_core.packkit._web import Link, Page, Web
 
-__all__ = ["Call", "Failure", "Link", "Page", "Result", "Web", "csv_cell", "run_tool", "write_csv"]
+__all__ = [
+    "Call",
+    "Failure",
+    "Link",
+    "Page",
+    "Result",
+    "Web",
+    "csv_cell",
+    "markdown_link",
+    "markdown_text",
+    "run_tool",
+    "write_csv",
+]

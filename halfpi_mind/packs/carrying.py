@@ -3,7 +3,7 @@
 import json
 
 from pydantic_core import to_json
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import bindparam, select
 
 from gateway_core.wire import Call, JsonObject, PackContext, PackRunStatus, Proof
 from halfpi_core.tools import PACK_PROGRAMS, PACK_TOOL
@@ -16,8 +16,11 @@ from halfpi_mind.runs.records import Run
 from halfpi_mind.store.schema import pack_runs
 from halfpi_mind.store.transaction import Reader, instant
 
-_LAST_COMPLETED = select(func.max(pack_runs.c.ended_at)).where(
-    pack_runs.c.pack == bindparam("pack"), pack_runs.c.state == PackRunStatus.COMPLETED
+_LAST_COMPLETED = (
+    select(pack_runs.c.id, pack_runs.c.ended_at)
+    .where(pack_runs.c.pack == bindparam("pack"), pack_runs.c.state == PackRunStatus.COMPLETED)
+    .order_by(pack_runs.c.ended_at.desc())
+    .limit(1)
 )
 
 
@@ -48,11 +51,16 @@ def overweight(reader: Reader, pack_run: PackRun) -> str | None:
 
 def _stdin(reader: Reader, pack_run: PackRun, device: str, step: str | None) -> JsonObject:
     """It leaves out what the call's own step gave on other devices, which depends on who was faster."""
-    last = reader.all(_LAST_COMPLETED, pack=pack_run.pack)[0][0]
+    last = reader.first(_LAST_COMPLETED, pack=pack_run.pack)
     steps = results.for_tools(reader, pack_run.turn, pack_run.manifest(reader))
     return {
         "inputs": json.loads(pack_run.inputs or "{}"),
         "trigger": {"kind": pack_run.trigger.value, "detail": pack_run.detail, "data": pack_run.data},
         "steps": {id: result for id, result in steps.items() if id != step},
-        "run": {"id": pack_run.id, "device": device, "last_completed_at": last and instant(last).isoformat()},
+        "run": {
+            "id": pack_run.id,
+            "device": device,
+            "last_completed_id": last.id if last else None,
+            "last_completed_at": instant(last.ended_at).isoformat() if last else None,
+        },
     }

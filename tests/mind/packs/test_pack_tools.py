@@ -73,6 +73,7 @@ def test_a_tool_is_told_of_its_run_and_its_folders_go_when_their_time_is_up(shar
         None,
         first.ended_at.isoformat(),
     ]
+    assert [json.loads(run.output)["run"]["last_completed_id"] for run in (first, second)] == [None, first.id]
     (folder,) = (world.hand.folder / "packs").glob("told.*")
     until(lambda: not any((folder / "scratch").iterdir()))
     assert {path.name for path in (folder / "state").iterdir()} == {first.id, second.id}
