@@ -3,22 +3,24 @@
 import json
 import re
 from datetime import datetime, tzinfo
+from itertools import islice
 from typing import Any
+from urllib.parse import quote
 
 from sqlalchemy import ColumnElement, Row, func, select
 
-from gateway_core.wire import JsonObject, TurnStatus
+from gateway_core.wire import JsonObject, PackRunStatus, PackTrigger, TurnStatus
 from halfpi_core import Arguments
-from halfpi_core.packs import zone_named
+from halfpi_core.packs import firings, zone_named
 from halfpi_mind.approvals.states import State as Answer
 from halfpi_mind.errors import Forbidden, Invalid
-from halfpi_mind.packs.records import Pack
+from halfpi_mind.packs.records import Pack, PackRun
 from halfpi_mind.packs.running import limits
-from halfpi_mind.packs.running.work import last_completed, pack_run_of
+from halfpi_mind.packs.running.work import pack_run_of
 from halfpi_mind.projects import records as projects
 from halfpi_mind.spending import ledger
 from halfpi_mind.store import contents
-from halfpi_mind.store.schema import approvals, devices, pack_runs, runs, spending, turns
+from halfpi_mind.store.schema import approvals, devices, pack_runs, packs, runs, spending, turns
 from halfpi_mind.store.schema import projects as project_table
 from halfpi_mind.store.transaction import Reader, instant
 from halfpi_mind.timeline.work import ASKED
@@ -29,15 +31,26 @@ DESCRIPTION = (
     "Times are ISO 8601, or an age like 24h or 7d. By default it starts where the last completed run did."
 )
 
-_t, _a = turns.c, approvals.c
+_t, _a, _p = turns.c, approvals.c, pack_runs.c
 _AGE = re.compile(r"(\d{1,4}) ?([mhdw])", re.IGNORECASE)
 _UNIT_S = {"m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _TURNS = (
-    select(_t.id, _t.conversation, _t.pack_run, _t.ended_at, _t.request, _t.answer, _t.error)
-    .add_columns(devices.c.name.label("by"), project_table.c.name.label("project"))
+    select(_t.id, _t.pack_run, _t.ended_at, _t.request, _t.answer, _t.error)
+    .add_columns(devices.c.name.label("by"), project_table.c.name.label("project"), packs.c.name.label("pack"))
     .join_from(turns, devices, devices.c.id == _t.asked_by)
     .outerjoin(project_table, project_table.c.id == _t.project)
-    .order_by(_t.ended_at.desc())
+    .outerjoin(pack_runs, _p.id == _t.pack_run)
+    .outerjoin(packs, packs.c.id == _p.pack)
+    .order_by(_t.pack_run.is_not(None), _t.ended_at.desc())
+)
+_PACKS = (
+    select(packs.c.id, packs.c.name)
+    .add_columns(func.count().filter(_t.state == TurnStatus.SUCCEEDED).label("done"))
+    .add_columns(func.count().filter(_t.state == TurnStatus.FAILED).label("failed"))
+    .join_from(turns, pack_runs, _p.id == _t.pack_run)
+    .join(packs, packs.c.id == _p.pack)
+    .group_by(packs.c.id, packs.c.name)
+    .order_by(packs.c.name)
 )
 _WAITING = (
     select(_a.id, _a.created_at, runs.c.turn, runs.c.tool, runs.c.args, devices.c.name.label("hand"))
@@ -58,9 +71,11 @@ def account(reader: Reader, span: Span, turn_id: str, web_url: str | None) -> Js
     turn = Turn.referred_to(reader, turn_id)
     run = pack_run_of(reader, turn)
     zone = zone_named(run.manifest(reader).triggers.timezone or Pack.referred_to(reader, run.pack).timezone)
-    now, last = run.started_at or reader.now, last_completed(reader, run)
+    now = run.started_at or reader.now
     until = _moment(span.until, now, zone) if span.until else now
-    since = _moment(span.since, now, zone) if span.since else last[0] if last else until - limits.TIMELINE_DEFAULT_S
+    since = _moment(span.since, now, zone) if span.since else usual_start(reader, run, until, zone)
+    if since > until:
+        raise Invalid("`since` is later than `until`. Swap them, or leave one out.")
     project, words = _project(reader, span, turn), _Words(reader, zone, web_url)
     ended = [_t.ended_at >= since, _t.ended_at < until, *([_t.project == project] if project else [])]
     others = [*ASKED, _t.id.not_in(select(pack_runs.c.turn).where(pack_runs.c.pack == run.pack))]
@@ -76,8 +91,9 @@ def account(reader: Reader, span: Span, turn_id: str, web_url: str | None) -> Js
         found[name] = [entry(row) for row in reader.all(query.where(*conditions).limit(limits.TIMELINE_ENTRIES))]
         counts[name] = reader.all(select(func.count()).select_from(query.where(*conditions).subquery()))[0][0]
     spent = ledger.totals_where(reader, spending.c.turn.in_(select(_t.id).where(*ended)))
+    found["packs"] = [words.pack(row, ended) for row in reader.all(_PACKS.where(*ended, _p.pack != run.pack))]
     cost: JsonObject = {"tokens": spent.tokens, "cost_usd": spent.cost_usd, "link": words.link("/usage")}
-    return found | {"counts": counts, "spent": cost}
+    return found | {"counts": counts, "spent": cost, "link": words.link("/timeline")}
 
 
 def within(account: JsonObject, chars: int) -> str:
@@ -88,6 +104,17 @@ def within(account: JsonObject, chars: int) -> str:
         if len(text := json.dumps(cut, ensure_ascii=False)) <= chars or not most:
             return text
         most = most * 3 // 4
+
+
+def usual_start(reader: Reader, run: PackRun, until: float, zone: tzinfo) -> float:
+    """Scheduled runs follow on from each other, so that a look in between takes nothing from the next one."""
+    earlier = [_p.pack == run.pack, _p.state == PackRunStatus.COMPLETED, _p.started_at <= until]
+    if run.trigger is PackTrigger.SCHEDULE:
+        earlier.append(_p.trigger == run.trigger)
+    if last := reader.all(select(func.max(_p.started_at)).where(*earlier))[0][0]:
+        return float(last)
+    coming = [each.timestamp() for each in islice(firings(run.manifest(reader), zone, instant(until)), 2)]
+    return max(until - max(coming[-1] - coming[0] if coming else 0, limits.TIMELINE_DEFAULT_S), 0)
 
 
 def _project(reader: Reader, span: Span, turn: Turn) -> str | None:
@@ -120,8 +147,14 @@ class _Words:
     def turn(self, row: Row[Any]) -> JsonObject:
         texts: JsonObject = {name: self._text(getattr(row, name)) for name in ("request", "answer", "error")}
         about: JsonObject = {"id": row.id, "at": self.time(row.ended_at), "by": row.by, "project": row.project}
-        path = f"/pack-runs/{row.pack_run}" if row.pack_run else f"/c/{row.conversation}"
-        return about | texts | {"link": self.link(path)}
+        path = f"/pack-runs/{row.pack_run}" if row.pack_run else f"/turns/{row.id}"
+        return about | texts | {"pack": row.pack, "link": self.link(path)}
+
+    def pack(self, row: Row[Any], ended: list[ColumnElement[bool]]) -> JsonObject:
+        its_turns = select(_t.id).join_from(turns, pack_runs, _p.id == _t.pack_run).where(*ended, _p.pack == row.id)
+        tokens = ledger.totals_where(self._reader, spending.c.turn.in_(its_turns)).tokens
+        link = self.link(f"/packs/{quote(row.name, safe='')}")
+        return {"name": row.name, "done": row.done, "failed": row.failed, "tokens": tokens, "link": link}
 
     def approval(self, row: Row[Any]) -> JsonObject:
         about: JsonObject = {"id": row.id, "at": self.time(row.created_at), "turn": row.turn, "hand": row.hand}

@@ -338,7 +338,7 @@ def test_the_timeline_is_a_steps_data_and_each_run_goes_on_from_the_last(shared)
     assert (done["id"], done["answer"], done["link"]) == (
         good.turn,
         "Fine.",
-        f"https://pi.example/c/{good.conversation}",
+        f"https://pi.example/turns/{good.turn}",
     )
     assert failed["id"] == bad.turn and "No luck" in failed["error"]
     assert (waiting["id"], waiting["subject"]) == (approval.id, "touch x")
