@@ -66,6 +66,8 @@ class Device:
     def environment(self, extra=None):
         path = os.pathsep.join([str(Path(sys.executable).parent), "/usr/local/bin", "/usr/bin", "/bin"])
         clean = {"HALFPI_HOME": str(self.home), "HOME": str(self.world.user_home), "PATH": path, "LANG": "C.UTF-8"}
+        if not self.world.has_bundled_packs:
+            clean["HALFPI_BUNDLED_PACKS"] = str(self.world.root / "no-packs")
         return clean | (extra or {})
 
     def argv(self, program, *args):
@@ -244,6 +246,9 @@ class Face(Device):
 
 class World:
     """Nothing runs until `start`. Leaving the `with` block ends every process, and checks the logs and the model."""
+
+    has_bundled_packs = False
+    """True for the tests in tests/packs. All others start with no pack, and can use any name."""
 
     def __init__(self):
         self.root = Path(tempfile.mkdtemp(prefix="hp")).resolve()
