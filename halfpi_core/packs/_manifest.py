@@ -89,6 +89,8 @@ class PackTool(Part):
     access: Access = Access.READ
     timeout: Seconds = limits.DEFAULT_TOOL_TIMEOUT_S
     approval: bool = False
+    checked_by: Choice = None
+    """Another tool, which must have passed the same arguments in this run."""
     secrets: Many[Variable] | None = None
     """None is all of the pack's."""
     hidden: bool = False
@@ -236,11 +238,21 @@ class Manifest(Part):
         for tool in self.tools:
             for name in sorted(set(tool.secrets or ()) - set(secrets)):
                 yield f"the tool {tool.name} names {name}, which is not among the secrets. {suggestion(name, secrets)}"
+            yield from self._unfit_check(tool)
         for step in self.prepare:
             if not self.permits(step.tool):
                 needed = next((name for name, tools in CAPABILITIES.items() if step.tool in tools), None)
                 fix = f'Add "{needed}" to permissions.requires.' if needed else suggestion(step.tool, own)
                 yield f"the prepare step {quoted(step.id)} calls {quoted(step.tool)}, which the pack lacks. {fix}"
+
+    def _unfit_check(self, tool: PackTool) -> Iterator[str]:
+        if tool.checked_by is None:
+            return
+        check = self.tool(tool.checked_by)
+        if check is None or check.checked_by:
+            yield f"checked_by of {tool.name} must name another of the pack's tools, which has no checked_by itself"
+        elif {(a.name, a.type) for a in check.arguments} != {(a.name, a.type) for a in tool.arguments}:
+            yield f"{tool.name} is checked by {check.name}, so both must take the same arguments"
 
 
 def check_inputs(manifest: Manifest, given: Mapping[str, JsonValue]) -> JsonObject:

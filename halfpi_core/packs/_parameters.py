@@ -44,6 +44,8 @@ class Parameter(Part):
     description: Text = ""
     default: JsonValue = None
     """Of the parameter's type. None if there is none."""
+    split: bool = True
+    """Whether a text that is given for a list is cut at its commas or lines. If not, it is one item."""
 
     @property
     def title(self) -> str:
@@ -56,7 +58,7 @@ class Parameter(Part):
     def read(self, value: JsonValue) -> JsonValue:
         """The value in this type, from JSON or from typed text. A `ValueError` says what was expected."""
         if self.type is ParameterType.LIST:
-            return [self._chosen(item) for item in _list(value)]
+            return [self._chosen(item) for item in (_list if self.split else _whole_items)(value)]
         return _READERS[self.type](self._chosen(_text(value)) if self.options else value)
 
     def _chosen(self, text: str) -> str:
@@ -150,6 +152,12 @@ def _list(value: JsonValue) -> list[str]:
         return [_text(item) for item in value]
     text = _text(value).strip()
     return [item.strip() for item in re.split("\n" if "\n" in text else "[,，]", text) if item.strip()]
+
+
+def _whole_items(value: JsonValue) -> list[str]:
+    if isinstance(value, str) and not re.match(r'\s*\[\s*("|\]\s*$)', value):
+        return [_text(value)]
+    return _list(value)
 
 
 _READERS: dict[ParameterType, Callable[[JsonValue], JsonValue]] = {
