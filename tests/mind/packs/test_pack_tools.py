@@ -87,6 +87,18 @@ def test_steps_too_large_for_a_tools_input_fail_the_run_with_the_cause(shared):
     assert "over 8 MiB" in ended(shared, start(shared, "bulky", tables=steps)).error
 
 
+def test_a_checked_tool_is_put_to_nobody_until_its_check_has_passed_those_arguments(shared):
+    checked = python_tool("send", 'approval = true\nchecked_by = "look"')
+    bad, good = "sys.exit(1)", "print(1)"
+    steps = [("send", good), ("look", bad), ("send", bad), ("look", good), ("send", "print(2)"), ("send", good)]
+    run = start(shared, "checked", *(call(tool, code=code) for tool, code in steps), tables=checked)
+    (approval,) = pending(shared, run)
+    refused = ["call look with exactly these" in result for result in shared.model.requests[-1].results]
+    assert refused == [True, False, True, False, True] and approval.args["args"] == {"code": good}
+    shared.call("approve", approval.id)
+    assert ended(shared, run).status == "completed"
+
+
 @pytest.mark.parametrize("signed", [False, True])
 def test_each_call_of_a_tool_with_approval_is_shown_and_no_rule_answers_for_it(world, signed):
     world.start()

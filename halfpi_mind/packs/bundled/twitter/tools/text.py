@@ -19,7 +19,8 @@ _EMOJI = regex.compile(
 )
 _LETTERS = "a-z0-9\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f"
 _HOST = re.compile(
-    rf"(?<![a-z0-9@＠$#＃])(?:(https?://)|(?<![-_./]))((?:[{_LETTERS}][{_LETTERS}_-]*\.)+[a-z][a-z0-9-]*)",
+    r"(?<![a-z0-9@＠$#＃])(?:https?://(?:[\w-]{1,63}\.)+"
+    rf"|(?<![-_./])(?:[{_LETTERS}][{_LETTERS}_-]{{0,62}}\.)+)[a-z][a-z0-9-]*",
     re.IGNORECASE,
 )
 _IN_PATH = rf"[{_LETTERS}\u0400-\u04ff!*';:=+,.$/%#\[\]\u2013_~@|&-]"
@@ -51,10 +52,10 @@ def _links(text: str) -> Iterator[tuple[int, int]]:
     """X links a name with a known ending even without `https://`."""
     position = 0
     while found := _HOST.search(text, position):
-        labels, position = found[2].split("."), found.end()
+        labels, position = found[0].split("."), found.end()
         while len(labels) > 1 and labels[-1].lower() not in _ENDINGS:
             labels.pop()
-        end = found.start(2) + len(".".join(labels))
+        end = found.start() + len(".".join(labels))
         if len(labels) > 1 and text[end : end + 1] not in ("@", "+") and (rest := _AFTER_HOST.match(text, end)):
             position = rest.end()
             yield found.start(), position
