@@ -25,7 +25,7 @@ def x(module_world):
         module_world.face.cli("pack", "configure", "twitter", "--set", f"api_url={server.url}", "--schedule", "off")
         module_world.face.cli("pack", "enable", "twitter")
         for name, value in KEYS.items():
-            module_world.face.cli("pack", "secret", "twitter", name, input=value)
+            module_world.call("set_pack_secret", "twitter", name, value)
         until(lambda: module_world.call("pack", "twitter").status == "idle")
         yield server
 
