@@ -13,6 +13,7 @@ from lxml import etree, html
 from halfpi_core.fetching import _limits as limits
 
 _UNSEEN = ("script", "style", "template", "svg", "title", "select")
+_STYLES = ("code", "tt", "kbd", "samp", "var", "em", "i", "b", "strong", "u", "sub", "sup")
 _BLOCKS = re.compile("p|div|br|hr|h[1-6]|[uod]l|li|d[td]|tr|table|pre|blockquote|section|article|header|footer|nav")
 
 
@@ -55,6 +56,8 @@ def _title(tree: html.HtmlElement) -> str:
 def _main_text(tree: html.HtmlElement) -> str:
     import trafilatura
 
+    for styled in list(tree.iter(*_STYLES)):  # trafilatura moves or drops words whose styles are nested
+        etree.strip_tags(styled, *_STYLES)
     return trafilatura.extract(tree, output_format="markdown", include_links=True, favor_recall=True) or ""
 
 

@@ -82,3 +82,10 @@ async def test_extraction_that_takes_too_long_is_stopped(fetch, monkeypatch):
     monkeypatch.setattr(limits, "EXTRACTION_TIME_S", 0)
     with pytest.raises(ToolFailed, match="too tangled"):
         await fetch(page("<p>x", "text/html"))
+
+
+def test_nested_styles_leave_the_words_in_their_order():
+    sentence = "<p>Used like <code>make -t <em>rule</em></code> it prints <b>the <i>whole</i> list</b> of targets.</p>"
+    filler = "".join(f"<p>Paragraph {number} says more about how the build is run.</p>" for number in range(20))
+    text = readable(f"<article>{sentence}{filler}</article>", "https://a.example/")
+    assert "Used like `make -t rule` it prints **the whole list** of targets." in text

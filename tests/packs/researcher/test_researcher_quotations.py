@@ -4,7 +4,7 @@ from halfpi_mind.packs.bundled.researcher.tools.quoting import Quotable
 
 SOURCE = Quotable(
     """# Report
-The **bridge** opened in [March
+The [**bridge**](<https://a.example/b(1).aspx>) opened in [March
 1932](https://a.example/x_(y)),[3] and it wasn’t cheap: it cost $6.25 million, 40% over.
 > The ﬁrst deck is not safe for lorries. Its paint is non-toxic and well-
 known, down to −5 °C, over 10² m. The café can't open.

@@ -10,8 +10,8 @@ _WORD = re.compile(
     rf"(?:(?<![\w.%-])-(?=[.$€£]?\d))?(?:(?<![\w.])\.(?=\d))?{_LETTER}+(?:(?:'|(?<=\d)[.,](?=\d)){_LETTER}+)*|\S"
 )
 _MARKUP = re.compile(
-    r"\]\((?:https?://)(?:[^\s()]|\([^\s()]*\))*+\)"  # where a link leads
-    r"|\[\^?\d{1,3}\\?\](?:\]?\(https?://[^\s)]*\))?|\[sic\]"  # a footnote's mark
+    r"\]\(<?https?://(?:[^\s()]++|\([^\s()]*+\)){0,20}+\)"  # where a link leads
+    r"|\[\^?\d{1,3}\\?\](?:\]?\(https?://[^\s()]*+\))?|\[sic\]"  # a footnote's mark
     r"|^[ \t]*(?:>[ \t]*)+|</?(?:su[bp]|u|del)>|[*`\\\[\]\u00ad\u200b-\u200f\u2060\ufeff]",
     re.MULTILINE,
 )
