@@ -1,0 +1,1 @@
+"""The clip pack's tools. docs/packs/clip.md describes them."""
