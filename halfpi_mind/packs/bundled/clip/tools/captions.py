@@ -29,7 +29,9 @@ def as_ass(lines: Sequence[Line], size: tuple[int, int]) -> str:
     """On an upright video, captions sit above the buttons of the apps that show it."""
     width, height = size
     font, upright = min(width / 14, height / 15), height > width
-    head = _HEAD.format(width=width, height=height, font=font, outline=font / 14, margin=height // (5 if upright else 14))
+    head = _HEAD.format(
+        width=width, height=height, font=font, outline=font / 14, margin=height // (5 if upright else 14)
+    )
     return head + "".join(f"Dialogue: 0,{_ass_time(s)},{_ass_time(e)},Default,{text}\n" for s, e, text in lines)
 
 

@@ -81,7 +81,9 @@ def _span(call: Call, video: Video) -> tuple[float, float]:
     """An end past the video's is the video's."""
     start, end = seconds(call.args.get("start")), min(seconds(call.args.get("end"), video.length_s), video.length_s)
     if end - start < limits.SHORTEST_S:
-        cause = f"{video.name} runs to {shown(video.length_s)}, and these times take in less than {limits.SHORTEST_S} s."
+        cause = (
+            f"{video.name} runs to {shown(video.length_s)}, and these times take in less than {limits.SHORTEST_S} s."
+        )
         raise Failure(cause, "Give a start within it, and a later end.")
     return start, end
 

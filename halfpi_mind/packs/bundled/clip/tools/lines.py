@@ -76,7 +76,9 @@ def snapped(lines: Sequence[Line], start_s: float, end_s: float) -> tuple[float,
         if min(end_s, line.end_s) - max(start_s, line.start_s) >= min(_GRAZE_S, (line.end_s - line.start_s) / 2)
     ]
     if not taken:
-        raise Failure(f"Nothing is said from {shown(start_s)} to {shown(end_s)}.", "Take the times from the transcript.")
+        raise Failure(
+            f"Nothing is said from {shown(start_s)} to {shown(end_s)}.", "Take the times from the transcript."
+        )
     return taken[0].start_s, max(line.end_s for line in taken)
 
 

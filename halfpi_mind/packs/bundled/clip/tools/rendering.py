@@ -67,7 +67,9 @@ def cut(video: Video, span: tuple[float, float], shape: Shape, lines: Sequence[L
         graph += f",atrim=start={run_up:.3f}:duration={length_s:.6f},asetpts=PTS-STARTPTS[a]"
         maps += ["-map", "[a]"]
     codecs = *_H264, *(("-c:a", "pcm_s16le") if target.suffix == ".mov" else _MP4), "-r", str(shape.rate)
-    ffmpeg(*seek, *source(video.path), "-filter_complex", graph, *maps, *codecs, *_BARE, target.name, folder=target.parent)
+    ffmpeg(
+        *seek, *source(video.path), "-filter_complex", graph, *maps, *codecs, *_BARE, target.name, folder=target.parent
+    )
     return checked(target, shape, length_s, video.name)
 
 
@@ -85,9 +87,23 @@ def still(video: Video, at_s: float | None, target: Path) -> tuple[int, int]:
     shape = shape_of(video)
     latest = max(0.0, video.length_s - 2 / shape.rate)
     seek, run_up = _seek(min(video.length_s / 2 if at_s is None else at_s, latest))
-    choice = f"fps=10:start_time={run_up:.3f},thumbnail=10" if at_s is None else f"fps={shape.rate}:start_time={run_up:.3f}"
+    choice = (
+        f"fps=10:start_time={run_up:.3f},thumbnail=10" if at_s is None else f"fps={shape.rate}:start_time={run_up:.3f}"
+    )
     graph = f"[0:{video.picture}]tpad=stop=2:stop_mode=clone,{choice},{_fitting(shape)}"
-    ffmpeg(*seek, *source(video.path), "-filter_complex", graph, "-frames:v", "1", "-an", "-q:v", "2", target.name, folder=target.parent)
+    ffmpeg(
+        *seek,
+        *source(video.path),
+        "-filter_complex",
+        graph,
+        "-frames:v",
+        "1",
+        "-an",
+        "-q:v",
+        "2",
+        target.name,
+        folder=target.parent,
+    )
     if target.exists():
         found = json.loads(ffprobe("-show_streams", "-of", "json", "-f", "jpeg_pipe", *source(target, "jpeg_pipe")))
         if [(stream["width"], stream["height"]) for stream in found["streams"]] == [shape.size]:

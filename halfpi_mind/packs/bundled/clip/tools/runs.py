@@ -56,7 +56,9 @@ def _for_request(call: Call) -> Result:
 def _for_folder(call: Call) -> Result:
     if not (folder := inside(named := call.option("folder") or ".")).is_dir():
         cause = f"The workspace has no folder {named}."
-        advice = "Make it, or name another with `halfpi pack configure clip --set folder=PATH`, or give the input video."
+        advice = (
+            "Make it, or name another with `halfpi pack configure clip --set folder=PATH`, or give the input video."
+        )
         if call.trigger.get("kind") == "schedule":
             return Result(f"{cause} {advice}", done=True, notify=not call.run.get("last_completed_at"))
         raise Failure(cause, advice)
@@ -68,7 +70,9 @@ def _for_folder(call: Call) -> Result:
             job.remarks.append(f"New videos left for the next run: {len(new) - len(job.taken)}.")
             break
         try:
-            pages.append(page(call, find_video(call, name), room=limits.PAGE_BYTES // min(len(new), limits.VIDEOS_PER_RUN)))
+            pages.append(
+                page(call, find_video(call, name), room=limits.PAGE_BYTES // min(len(new), limits.VIDEOS_PER_RUN))
+            )
             job.wanted.append(name)
             job.taken[name] = done
         except Failure as failure:

@@ -54,7 +54,9 @@ def written(call: Call, video: Video) -> Iterator[tuple[str, list[Line]]]:
         if file.resolve().is_relative_to(Path.cwd()) or not file.is_symlink():
             yield _read(file, required=file.suffix.lower() != ".txt")
     for track in sorted(video.tracks, key=lambda track: not _speaks(track.language, language)):
-        data = ffmpeg(*source(video.path), "-map", f"0:{track.index}", "-fs", str(limits.SUBTITLE_BYTES), "-f", "srt", "-")
+        data = ffmpeg(
+            *source(video.path), "-map", f"0:{track.index}", "-fs", str(limits.SUBTITLE_BYTES), "-f", "srt", "-"
+        )
         yield f"its subtitle track {track.index}", read_lines(_bounded(data, video.name), video.name)
 
 

@@ -50,7 +50,11 @@ def examine(path: Path, name: str) -> Video:
             ffprobe("-show_streams", "-show_format", "-of", "json", *source(path)).decode(errors="replace")
         )
     except Refused as error:
-        cause = "is a playlist, or in a format that is not read" if "whitelist" in error.reason else "is damaged, or no video"
+        cause = (
+            "is a playlist, or in a format that is not read"
+            if "whitelist" in error.reason
+            else "is damaged, or no video"
+        )
         raise Failure(f"{name} {cause}.", "Give a whole MP4, MOV, MKV, WebM, AVI or MPEG file.") from None
     pictures, sounds = (_streams(found, kind) for kind in ("video", "audio"))
     if not pictures or not pictures[0].get("width"):
@@ -65,7 +69,9 @@ def examine(path: Path, name: str) -> Video:
     texts = [each for each in _streams(found, "subtitle") if each.get("codec_name") in _TEXT_CODECS]
     texts.sort(key=lambda each: each["disposition"]["forced"])  # these have only the foreign lines
     tracks = [Track(each["index"], each.get("tags", {}).get("language", "")) for each in texts]
-    return Video(path, name, length_s, size, _rate(picture), picture["index"], sounds[0]["index"] if sounds else None, tracks)
+    return Video(
+        path, name, length_s, size, _rate(picture), picture["index"], sounds[0]["index"] if sounds else None, tracks
+    )
 
 
 def _streams(found: dict[str, Any], kind: str) -> list[dict[str, Any]]:

@@ -44,7 +44,9 @@ def _fill(spec: Any, tensors: dict[str, Any]) -> None:
     def put(part: Any, *names: str) -> None:
         """Several projections are stacked into one. Those of keys have no bias."""
         weights = [tensors[f"model.{name}.weight"] for name in names]
-        biases = [tensors.get(f"model.{n}.bias", np.zeros(len(w), w.dtype)) for n, w in zip(names, weights, strict=True)]
+        biases = [
+            tensors.get(f"model.{n}.bias", np.zeros(len(w), w.dtype)) for n, w in zip(names, weights, strict=True)
+        ]
         keys = ("gamma", "beta") if names[0].endswith("layer_norm") else ("weight", "bias")
         for key, values in zip(keys, (weights, biases), strict=True):
             setattr(part, key, np.concatenate(values))
