@@ -70,10 +70,11 @@ def _stamped(rows: Sequence[str]) -> Iterator[Line]:
 
 def snapped(lines: Sequence[Line], start_s: float, end_s: float) -> tuple[float, float]:
     """The span of the lines that these times take in. One that they only graze is left out."""
+    least = min(_GRAZE_S, (end_s - start_s) / 2)
     taken = [
         line
         for line in lines
-        if min(end_s, line.end_s) - max(start_s, line.start_s) >= min(_GRAZE_S, (line.end_s - line.start_s) / 2)
+        if min(end_s, line.end_s) - max(start_s, line.start_s) >= min(least, (line.end_s - line.start_s) / 2)
     ]
     if not taken:
         raise Failure(

@@ -1,4 +1,4 @@
-"""Making video and pictures with ffmpeg, and checking each with ffprobe. Filters hold only our own words and numbers."""
+"""Making video and pictures, and checking each with ffprobe. Filters hold only our own words and numbers."""
 
 import json
 from collections.abc import Sequence

@@ -17,8 +17,8 @@ from .videos import Video
 
 _SUFFIXES = (".srt", ".vtt", ".sbv", ".txt")
 _ENDING = re.compile(r"(?:\.([a-z]{2,3})(?:[-_]\w{2,8})?)?\.(?:srt|vtt|sbv|txt)")
-_THREE_LETTERS = {"de": "ger deu", "es": "spa", "ja": "jpn", "nl": "dut nld", "pl": "pol", "pt": "por", "sv": "swe", "tr": "tur", "zh": "chi zho"}  # fmt: skip
-"""Containers name languages in three letters. For most others, those start with the usual two."""
+_THREE_LETTERS = {"de": "ger", "es": "spa", "ja": "jpn", "nl": "dut", "pl": "pol", "pt": "por", "zh": "chi"}
+"""Containers name languages in three letters. Most others start with the usual two."""
 
 
 def beside(video: Path, files: Sequence[Path], language: str = "") -> list[Path]:

@@ -31,7 +31,7 @@ class Whisper:
             cause = f"{folder} does not hold a whole Whisper model: {error}."
             raise Failure(cause, "Download it again.", done=True) from None
         self._languages = generation.get("lang_to_id", {})
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
         self._filters = _mel_filters(self._model.n_mels)
 
     def hear(self, sound: Path, language: str) -> Iterator[Line]:
