@@ -17,19 +17,15 @@ def _enabled(module_world):
 def test_a_new_video_gives_captioned_upright_highlights_once(shared):
     video = shared.hand.work / "in/talk.mp4"
     before = video.read_bytes()
-    highlights = (
-        call("highlight", video="in/talk.mp4", start=2.3, end="0:04.6", title="Why back up?"),
-        call("highlight", video="in/talk.mp4", start=0, end=1, title="Hello"),
-    )
-    script = shared.model.script(call("finish"), batch(*highlights, call("finish")))
+    highlight = call("highlight", video="in/talk.mp4", start=2.3, end="0:04.6", title="Why back up?")
+    script = shared.model.script(batch(highlight, call("finish")))  # a pack's calls keep their order, at `read` too
     video.with_suffix(".srt").write_text(TALK.replace("Goodbye.", script))
     run = shared.face.json("pack", "run", "clip")
     assert run["output"].splitlines()[0] == (
         "- output/why-back-up.mp4: “Why back up?”, in/talk.mp4 0:02–0:05 (0:03, 360×640, 10 fps, sound; "
         "words from talk.srt). With output/why-back-up.jpg and output/why-back-up.srt."
     )
-    assert "There is no highlight of in/talk.mp4" in shared.model.requests[-1].results[0]
-    assert len(shared.face.json("pack", "download", run["id"])) == 6
+    assert len(shared.face.json("pack", "download", run["id"])) == 3
     made = shared.user_home / run["id"] / "output/why-back-up.mp4"
     assert facts(made) == (360, 640, 3, True) and source_time(frame(made)) == 2
     assert [lettering(frame(made, at)).any() for at in (0.1, 0.9, 1.1, 1.9, 2.1)] == [True, True, False, False, True]

@@ -124,9 +124,10 @@ def test_speech_is_heard_at_its_time_also_across_the_models_windows(clip):
     files = [hf_hub_download("openai/whisper-tiny", name) for name in speech.MODEL_FILES]
     clip.settings["speech_model"] = str(Path(files[0]).parent)
     voice = "flite=voice=slt:text='{}',adelay={}".format
-    sound = f"{voice('The weather is very good today.', 0)}[a];{voice('Please remember to close the window before you leave.', 28500)}[b];[a][b]amix,apad=whole_dur=33"
+    first = voice("The weather is very good today.", 0)
+    second = voice("Please remember to close the window before you leave.", 28500)
+    sound = f"{first}[a];{second}[b];[a][b]amix,apad=whole_dur=33"
     ffmpeg("-f", "lavfi", "-i", "color=s=32x32:r=2:d=33", "-f", "lavfi", "-i", sound, "spoken.mp4")
     heard = clip("transcript", video="spoken.mp4").text.lower()
-    print(heard)
     assert re.search(r"\[0:00\S*–0:0[1-3]\S*\] the weather is very good today", heard)
     assert re.search(r"\[0:2[78]\S*–0:3[1-3]\S*\] please remember to close the window before you leave", heard)

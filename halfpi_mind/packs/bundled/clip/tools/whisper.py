@@ -35,28 +35,31 @@ class Whisper:
         self._filters = _mel_filters(self._model.n_mels)
 
     def hear(self, sound: Path, language: str) -> Iterator[Line]:
-        """`sound` holds 16-bit samples. Each window starts after the last whole line of the one before."""
+        """`sound` holds 16-bit samples. The model hears up to 30 s at a time, from a sound to a pause."""
         token = f"<|{re.split('[-_]', language.lower())[0]}|>" if language else None
         if token and self._languages and token not in self._languages:
             raise Failure(f"Whisper knows no language {language}.", "Set language to a code such as en.", done=True)
-        at_s = 0.0
-        while len(samples := np.fromfile(sound, "<i2", _WINDOW_S * _RATE, offset=2 * round(at_s * _RATE))) > _RATE / 4:
-            length_s, lines = len(samples) / _RATE, []
-            if samples.max() > _SILENT_PEAK:
-                encoded = self._model.encode(ctranslate2.StorageView.from_array(self._spectrogram(samples)))
-                prompt = ["<|startoftranscript|>"]
-                if self._model.is_multilingual:
-                    prompt += [token or self._model.detect_language(encoded)[0][0][0], "<|transcribe|>"]
-                [heard] = self._model.generate(encoded, [prompt], return_scores=True, return_no_speech_prob=True)
-                if heard.no_speech_prob < 0.6 or heard.scores[0] > -1:
-                    lines = list(self._lines(heard.sequences_ids[0], length_s))
-            step_s = length_s
-            if length_s == _WINDOW_S and lines and lines[-1].start_s >= 1:  # the window may have cut it short
-                step_s = lines.pop().start_s
-            yield from (Line(at_s + start, at_s + end, text) for start, end, text in lines)
-            at_s += step_s
-            if length_s < _WINDOW_S:
-                return
+        at = 0
+        while len(samples := np.fromfile(sound, "<i2", _WINDOW_S * _RATE, offset=2 * at)) > _RATE / 4:
+            loud = np.flatnonzero(samples > _SILENT_PEAK)
+            if not len(loud) or loud[0] > _RATE / 2:
+                at += int(loud[0]) - _RATE // 4 if len(loud) else len(samples)
+                continue
+            samples = samples[: _pause(samples)]
+            lines = self._window(samples, token)
+            yield from (Line(at / _RATE + start, at / _RATE + end, text) for start, end, text in lines)
+            reached = round(lines[-1].end_s * _RATE) if lines else 0
+            stopped_early = _RATE <= reached < len(samples) - 3 * _RATE
+            at += reached + _RATE // 2 if stopped_early else len(samples)
+
+    def _window(self, samples: NDArray[np.int16], language: str | None) -> list[Line]:
+        encoded = self._model.encode(ctranslate2.StorageView.from_array(self._spectrogram(samples)))
+        prompt = ["<|startoftranscript|>"]
+        if self._model.is_multilingual:
+            prompt += [language or self._model.detect_language(encoded)[0][0][0], "<|transcribe|>"]
+        [heard] = self._model.generate(encoded, [prompt], return_scores=True, return_no_speech_prob=True)
+        is_speech = heard.no_speech_prob < 0.6 or heard.scores[0] > -1
+        return list(self._lines(heard.sequences_ids[0], len(samples) / _RATE)) if is_speech else []
 
     def _lines(self, tokens: list[int], length_s: float) -> Iterator[Line]:
         start, words = 0.0, []
@@ -74,6 +77,15 @@ class Whisper:
         frames = np.lib.stride_tricks.sliding_window_view(wave, _FFT)[::_HOP][:-1] * np.hanning(_FFT + 1)[:-1]
         levels = np.log10(np.maximum(self._filters @ (np.abs(np.fft.rfft(frames)) ** 2).T, 1e-10))
         return np.ascontiguousarray((np.maximum(levels, levels.max() - 8)[None] + 4) / 4, np.float32)
+
+
+def _pause(samples: NDArray[np.int16]) -> int:
+    """Where a full window ends: in the quietest quarter second of its last third, and so not within a word."""
+    if len(samples) < _WINDOW_S * _RATE:
+        return len(samples)
+    start, quarter = len(samples) * 2 // 3, _RATE // 4
+    levels = np.abs(samples[start:].astype(float)).reshape(-1, quarter).sum(axis=1)
+    return start + int(levels.argmin()) * quarter + quarter // 2
 
 
 def _mel_filters(count: int) -> NDArray[np.float64]:
