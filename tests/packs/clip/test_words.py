@@ -117,7 +117,7 @@ def test_what_to_install_is_said_only_when_words_are_needed_and_missing(clip, mo
 
 
 def test_speech_is_heard_at_its_time_also_across_the_models_windows(clip):
-    need(find_spec("ctranslate2"), "The extra `speech`")
+    need(find_spec("ctranslate2") and find_spec("huggingface_hub"), "The extra `speech` or `embeddings`")
     need(b" flite " in ffmpeg("-filters"), "ffmpeg's flite")
     from huggingface_hub import hf_hub_download
 
