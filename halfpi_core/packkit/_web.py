@@ -35,6 +35,12 @@ class Page:
         return self
 
     @property
+    def location(self) -> str | None:
+        """Where a redirect that was not followed leads."""
+        with _as_failure("It redirects elsewhere. "):
+            return None if (goal := self._response.location) is None else str(self._response.url.follow(goal))
+
+    @property
     def text(self) -> str:
         if self._decoded is None:
             raise Failure(f"It is {self.media_type or 'binary data'}, not text.")
@@ -78,10 +84,11 @@ class Web:
         self._guard = Guard(map(_host, allow_hosts), advice)
         self._client = Client(Network())
 
-    def get(self, url: str, headers: Mapping[str, str] | None = None) -> Page:
-        """Follows redirects. Raises `Failure` if there is no answer."""
+    def get(self, url: str, headers: Mapping[str, str] | None = None, *, follow: bool = True) -> Page:
+        """Raises `Failure` if there is no answer. Without `follow`, a redirect is the answer."""
+        ask = self._client.get if follow else self._client.send
         with _as_failure():
-            return Page(asyncio.run(self._client.get(parse_url(url), self._guard, headers)))
+            return Page(asyncio.run(ask(parse_url(url), self._guard, headers or {})))
 
 
 def _host(entry: str) -> str:

@@ -22,6 +22,13 @@ def test_a_page_has_its_text_title_and_links(site):
     assert "绿茶" in got.readable and "x()" in got.text and "x()" not in got.readable
 
 
+def test_a_redirect_can_be_left_to_the_caller(site):
+    site.pages |= {"/a/": redirect("../b"), "/b": page("here")}
+    web = Web([site.url])
+    assert web.get(f"{site.url}/a/", follow=False).location == f"{site.url}/b" and len(site.visits) == 1
+    assert web.get(f"{site.url}/a/").location is None
+
+
 def test_any_status_and_any_body_is_a_page(site):
     site.pages |= {"/same": page("", status=304), "/pdf": page(b"%PDF-1.7", "application/pdf")}
     web = Web(["127.0.0.0/8"])
