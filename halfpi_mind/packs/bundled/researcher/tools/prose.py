@@ -113,11 +113,6 @@ def parse(markdown: str) -> Prose:
     return prose
 
 
-def literal(text: str) -> str:
-    """One line of Markdown that shows this text as it is."""
-    return re.sub(r"[\\`*_\[\]<>~]|&(?=#?\w+;)|:(?=//)|(?<=www)\.", r"\\\g<0>", " ".join(text.split()))
-
-
 def _take(inline: Token, block: Block) -> None:
     start, url = 0, ""
     for token in inline.children or ():

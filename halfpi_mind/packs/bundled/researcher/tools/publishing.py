@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from halfpi_core.packkit import Call, Failure, Result
+from halfpi_core.packkit import Call, Failure, Result, markdown_text
 
 from . import limits
 from .checking import Checker, Findings, refuse
 from .notebook import Notebook, Source, notebook_of
-from .prose import literal
 from .words import shortened
 
 
@@ -87,7 +86,7 @@ def _short_of_depth(notebook: Notebook, total: Findings) -> Iterator[str]:
 
 
 def _report(notebook: Notebook, title: str, summary: str, total: Findings) -> Iterator[str]:
-    yield from (f"# {title}", f"**Question:** {literal(notebook.question)}", summary)
+    yield from (f"# {title}", f"**Question:** {markdown_text(notebook.question)}", summary)
     for part in notebook.parts():
         yield f"## {part.question}"
         if part.unanswered:
@@ -104,7 +103,7 @@ def _report(notebook: Notebook, title: str, summary: str, total: Findings) -> It
 
 def _entry(source: Source, *, cited: bool) -> str:
     notes = f"read {source.day}" + " in part" * source.cut + ", not cited" * (not cited)
-    return f"{source.number}. {literal(source.title)}, <{source.url}> ({notes})"
+    return f"{source.number}. {markdown_text(source.title)}, <{source.url}> ({notes})"
 
 
 def _count(number: int, noun: str) -> str:
