@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from markdown_it import MarkdownIt
 
 from halfpi_core.packkit import Failure
 
@@ -53,3 +54,10 @@ def test_an_unusable_video_is_reported_once_and_tried_again_when_it_gets_subtitl
     assert "No new videos" in clip.new_run("schedule", "t1")("begin").text
     arrive("a")
     assert "Backups are boring" in clip.new_run("schedule", "t2")("begin").text
+
+
+def test_a_files_name_and_the_models_words_stay_text_in_the_report(clip):
+    arrive("[a](b)")
+    clip.new_run()("begin")
+    html = MarkdownIt().render(clip("finish", problem="![c](d) <b>").text)
+    assert "videos/[a](b).mp4: nothing was made." in html and "![c](d) &lt;b&gt;" in html

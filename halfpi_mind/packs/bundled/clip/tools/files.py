@@ -39,6 +39,7 @@ class Job(BaseModel):
     taken: dict[str, str] = {}
     """The marks of the folder's videos that this run deals with, by name."""
     remarks: list[str] = []
+    """For the report, in Markdown."""
     probed: dict[str, str] = {}
     made: list[Made] = []
 

@@ -1,6 +1,6 @@
 """How a run begins and ends."""
 
-from halfpi_core.packkit import Call, Failure, Result
+from halfpi_core.packkit import Call, Failure, Result, markdown_text
 
 from . import inbox, limits
 from .files import Job, entries, find_video, inside, is_video, name_of
@@ -36,12 +36,18 @@ def finish(call: Call) -> Result:
     if problem and not job.made and not job.taken:
         raise Failure(f"Nothing was made. The model says: {problem}", done=True)
     rows = [made.line for made in job.made] or list(job.probed.values())
-    rows += [*(f"{name}: nothing was made." for name in left), *job.remarks]
-    report = "\n".join(f"- {row}" for row in rows) + (f"\n\nThe model says: {problem}" if problem else "")
+    rows += [f"{name}: nothing was made." for name in left]
+    report = _listed([*map(markdown_text, rows), *job.remarks])
+    if problem:
+        report += f"\n\nThe model says: {markdown_text(problem)}"
     if job.made:
         report += f"\n\nTo save the files: halfpi pack download {call.run['id']}"
     inbox.offer(call, job.taken)
     return Result(report, done=True)
+
+
+def _listed(rows: list[str]) -> str:
+    return "\n".join(f"- {row}" for row in rows)
 
 
 def _for_request(call: Call) -> Result:
@@ -78,10 +84,10 @@ def _for_folder(call: Call) -> Result:
         except Failure as failure:
             if failure.done:
                 raise
-            job.remarks.append(f"Skipped: {failure} {failure.advice}")
+            job.remarks.append(f"Skipped: {markdown_text(str(failure))} {failure.advice}")
             job.taken[name] = unusable
     if not pages:
         inbox.offer(call, job.taken)
-        return Result("\n".join(f"- {remark}" for remark in job.remarks), done=True)
+        return Result(_listed(job.remarks), done=True)
     job.save(call)
     return Result("\n\n".join(pages))

@@ -26,7 +26,7 @@ def obstacle(call: Call) -> str | None:
 
 
 def transcribe(call: Call, video: Video) -> list[Line]:
-    advice = f"Put {video.path.stem}.srt or .vtt beside it"
+    advice = "Put an SRT or VTT file of the same name beside it"
     if video.sound is None:
         raise Failure(f"{video.name} has neither subtitles nor sound.", f"{advice}.")
     if missing := obstacle(call):
