@@ -16,7 +16,7 @@ class PackPost(Record):
     workspace: str | None = None
     """None until the Hand has said which it has."""
     own: bool
-    """Otherwise only its `each_device` steps run there."""
+    """Otherwise only its `each_device` and `any_device` steps run there."""
 
 
 class PackSecretInfo(Record):

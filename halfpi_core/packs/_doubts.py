@@ -18,6 +18,8 @@ def doubts(manifest: Manifest) -> Iterator[str]:
         yield "Nothing starts it: manual starts are off, and it has no other trigger."
     if len(events) < len(triggers.events):
         yield "Its schedule never fires, since triggers.schedule is false."
+    if triggers.webhook_filters and not triggers.webhook:
+        yield "Its webhook filters do nothing, since triggers.webhook is false."
     if triggers.webhook or any(event.type is not EventType.CHAT_INTENT for event in events):
         for parameter in manifest.parameters:
             if parameter.required and parameter.default is None:

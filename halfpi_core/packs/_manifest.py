@@ -110,10 +110,22 @@ class PrepareStep(Part):
     id: Line = ""
     """The tool's name, unless another is given."""
     each_device: bool = False
+    any_device: bool = False
     background: bool = False
+    keep: bool = False
+    """Its result goes into the pack's state, under its id."""
+
+    @property
+    def roams(self) -> bool:
+        """It is not tied to the pack's own device."""
+        return self.each_device or self.any_device
 
     @model_validator(mode="after")
     def _named(self) -> Self:
+        if self.each_device and self.any_device:
+            raise ValueError("choose each_device or any_device")
+        if self.keep and (self.each_device or self.background):
+            raise ValueError("keep needs one result, so it does not go with each_device or background")
         self.__dict__["id"] = self.id or self.tool  # the model is frozen, and still being made
         return self
 
@@ -195,6 +207,7 @@ class Manifest(Part):
     tools: Many[PackTool] = ()
     prepare: Many[PrepareStep] = ()
     result_from: Choice = None
+    report_from: Choice = None
     metrics: Many[Metric] = ()
 
     def tool(self, name: str) -> PackTool | None:
@@ -233,6 +246,12 @@ class Manifest(Part):
         own, secrets = [tool.name for tool in self.tools], [secret.name for secret in self.secrets]
         if self.result_from and self.result_from not in own:
             yield f"result_from: the pack has no tool {quoted(self.result_from)}. {suggestion(self.result_from, own)}"
+        single = [step.id for step in self.prepare if not (step.each_device or step.background)]
+        if self.report_from and self.report_from not in single:
+            hint = suggestion(self.report_from, single)
+            yield f"report_from: there is no prepare step {quoted(self.report_from)} with one result. {hint}"
+        if self.report_from and self.result_from:
+            yield "choose report_from or result_from"
         if self.commands and "shell.exec" not in self.permissions.requires:
             yield 'commands need "shell.exec" in permissions.requires'
         for tool in self.tools:

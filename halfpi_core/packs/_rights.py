@@ -108,6 +108,8 @@ def _places(manifest: Manifest) -> Iterator[_Right]:
     for step in manifest.prepare:
         if step.each_device:
             yield _Right(("each", step.tool), f"Runs {step.tool} on every device")
+        elif step.any_device:
+            yield _Right(("any", step.tool), f"Runs {step.tool} on any one device")
 
 
 def _deeds(manifest: Manifest) -> Iterator[_Right]:
@@ -145,7 +147,9 @@ def _starts(manifest: Manifest) -> Iterator[_Right]:
     if patterns := [event.pattern for event in triggers.schedules]:
         yield _Right(("schedule",), f"Starts on a schedule: {'; '.join(patterns)}")
     if triggers.webhook:
-        yield _Right(("webhook",), "Starts on a signed webhook")
+        filtered = bool(triggers.webhook_filters)
+        line = f"Starts on a signed webhook{' that passes its filters' * filtered}"
+        yield _Right(("webhook",), line, (not filtered,))
     for event in triggers.events:
         if event.type not in SCHEDULES:
             yield _Right(("event", event.type, event.pattern), _EVENTS[event.type].format(event.pattern))

@@ -8,14 +8,14 @@ from halfpi_core.packs._manifest import Manifest
 
 
 def scope_of(manifest: Manifest, digest: str, workspace: str, *, own: bool = True) -> Scope:
-    """`manifest` is as configured. Outside its `own` place, a pack has only the tools of its `each_device` steps."""
+    """`manifest` is as configured. Outside its `own` place, a pack has only the tools of the steps that roam."""
 
     def runs(tool: str, access: Access = Access.READ) -> bool:
-        here = own or any(step.each_device and step.tool == tool for step in manifest.prepare)
+        here = own or any(step.roams and step.tool == tool for step in manifest.prepare)
         return here and verdict_of(manifest.mode, access) is not Verdict.REFUSE
 
     built_in = [*tools_of(manifest.permissions.requires), *(f"{server}.*" for server in manifest.mcp_servers)]
-    stepped = [step.tool for step in manifest.prepare if step.each_device and manifest.tool(step.tool) is None]
+    stepped = [step.tool for step in manifest.prepare if step.roams and manifest.tool(step.tool) is None]
     pack = PackScope(
         name=manifest.name,
         digest=digest,

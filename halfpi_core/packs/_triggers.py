@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 from halfpi_core.packs import _limits as limits
 from halfpi_core.packs._base import Line, Many, Part, pack_name
 from halfpi_core.packs._errors import PackError
+from halfpi_core.packs._filters import WebhookFilter
 from halfpi_core.packs._schedule import check_cron, check_interval, zone_named
 
 
@@ -71,6 +72,8 @@ class Triggers(Part):
     schedule: bool = True
     """False switches the schedule events off."""
     webhook: bool = False
+    webhook_filters: Many[WebhookFilter] = ()
+    """A delivery has to pass one, if there are any."""
     timezone: Annotated[str | None, AfterValidator(_zone)] = None
     missed: Literal["once", "skip"] = "once"
     events: Many[Event] = ()

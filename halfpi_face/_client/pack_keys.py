@@ -138,5 +138,5 @@ def _manifest(keys: PackKeys, data: str) -> "Manifest":
 
 def _fits(post: PackPost, manifest: "Manifest") -> bool:
     if not post.own:
-        return any(step.each_device for step in manifest.prepare)
+        return any(step.roams for step in manifest.prepare)
     return manifest.device in (None, post.hand) and manifest.workspace in (None, post.workspace)

@@ -24,11 +24,19 @@ def has_device_capability(manifest: Manifest) -> bool:
     return any(name.startswith(_ON_A_HAND) for name in manifest.permissions.requires)
 
 
+def works_at_home(manifest: Manifest) -> bool:
+    """Whether a run can make calls on a device of the pack's own. Steps that roam make none."""
+    at_home = {step.tool for step in manifest.prepare if not step.roams}
+    used = any(not tool.hidden or tool.name in at_home for tool in manifest.tools)
+    return used or manifest.worktree or has_device_capability(manifest)
+
+
 def needs_hand(manifest: Manifest) -> bool:
+    """One of its own."""
     needs = manifest.needs
     return (
-        has_device_capability(manifest)
-        or any((manifest.tools, manifest.secrets, manifest.worktree, needs.programs, needs.modules))
+        works_at_home(manifest)
+        or any((manifest.secrets, needs.programs, needs.modules))
         or bool(manifest.triggers.of(EventType.FILE_CHANGED))
     )
 

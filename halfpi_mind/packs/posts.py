@@ -18,7 +18,7 @@ class Post:
     hand: Device
     workspace: str | None
     own: bool
-    """Otherwise only its `each_device` steps run there."""
+    """Otherwise only its `each_device` and `any_device` steps run there."""
 
 
 def posts_of(reader: Reader, pack: Pack) -> list[Post]:
@@ -28,7 +28,7 @@ def posts_of(reader: Reader, pack: Pack) -> list[Post]:
     if place.hand and placing.needs_hand(manifest) and Device.referred_to(reader, place.hand).revoked_at is None:
         posts.append(Post(*place.resolve(reader), own=True))
     taken = [(post.hand.id, post.workspace) for post in posts]
-    for hand in devices.hands(reader) if any(step.each_device for step in manifest.prepare) else ():
+    for hand in devices.hands(reader) if any(step.roams for step in manifest.prepare) else ():
         if (hand.id, workspace := Place(hand.id).resolve(reader)[1]) not in taken:
             posts.append(Post(hand, workspace, own=False))
     return posts

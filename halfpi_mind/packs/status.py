@@ -79,6 +79,8 @@ def _misplaced(reader: Reader, pack: Pack) -> Iterator[tuple[str, str]]:
             yield f"There is no project {manifest.project}.", fix
         return
     if not placing.needs_hand(manifest):
+        if any(step.roams for step in manifest.prepare) and not devices.hands(reader, 1):
+            yield "It has no device to work on.", devices.hands_on_offer(reader)
         return
     place, choose = placing.place_for(reader, manifest, binding), f"Run `{configure} --device NAME`."
     if place.hand is None:

@@ -46,21 +46,28 @@ class Gate:
             return Decision(Verdict.ASK)
         if self.hand is None:
             return Decision(verdict)
-        pack = Standing() if self.verifying else Standing.of(self.desk.tx, self.turn, self.hand, call)
+        return self._on_hand(self.hand, call, verdict)
+
+    def _on_hand(self, hand: Device, call: FrozenCall, verdict: Verdict) -> Decision:
+        pack = Standing() if self.verifying else Standing.of(self.desk.tx, self.turn, hand, call)
         if pack.refusal:
             return Decision(Verdict.REFUSE, pack.refusal)
         if call.needs_a_person:
             return Decision(Verdict.ASK)
         if verdict is Verdict.RUN and not self._hand_insists(call):
             return Decision(verdict)
-        if pack.granted_by and not (self.hand.offer and self.hand.offer.approvers):
+        if pack.granted_by and not (hand.offer and hand.offer.approvers):
             self.granted_by = pack.granted_by
         elif pack.signed and (pack.granted_by or (verdict is Verdict.RUN and not self._is_an_exception(call))):
             self.rule = pack.signed
         else:
             project = self.turn.project if self.verifying else None
-            self.rule = rules.covering(self.desk.tx, self.hand, call, self.turn.id, project)
-        return Decision(Verdict.RUN if self.rule or self.granted_by else Verdict.ASK)
+            self.rule = rules.covering(self.desk.tx, hand, call, self.turn.id, project)
+        if self.rule or self.granted_by:
+            return Decision(Verdict.RUN)
+        if verdict is Verdict.ASK and (why := bounds.instead_of_asking(self.desk, self.turn, call, hand, self.step)):
+            return Decision(Verdict.REFUSE, why)
+        return Decision(Verdict.ASK)
 
     @property
     def approved_by(self) -> str | None:

@@ -15,7 +15,7 @@ from halfpi_mind.hands.place import Place
 from halfpi_mind.notifications import causes
 from halfpi_mind.packs import ending as pack_ending
 from halfpi_mind.packs.records import TOPIC as PACKS
-from halfpi_mind.packs.running import seclusion
+from halfpi_mind.packs.running import report, seclusion
 from halfpi_mind.runs import batches
 from halfpi_mind.runs import lifecycle as runs
 from halfpi_mind.runs.records import Run, lost_runs
@@ -97,12 +97,21 @@ def show_waiting(desk: Desk, turn: Turn) -> None:
 
 
 def finish(desk: Desk, turn: Turn) -> None:
+    report.lead(desk, turn)
     _end(desk, turn, Cause.FINISHED)
 
 
 def fail(desk: Desk, turn: Turn, error: str) -> None:
+    """A pack run whose report is ready completes with that instead."""
+    survives = report.survives(desk, turn)
     stop_batch(desk, turn, batches.unanswered(desk, turn), "Mind")
-    _end(desk, turn, Cause.BROKE, desk.put(Shown(error=desk.redact(error))))
+    if survives:
+        report.lead(desk, turn, error)
+        if turn.state is TurnStatus.NEEDS_APPROVAL:
+            _move(desk, turn, Cause.ANSWERED)
+        _end(desk, turn, Cause.FINISHED)
+    else:
+        _end(desk, turn, Cause.BROKE, desk.put(Shown(error=desk.redact(error))))
 
 
 def end_cancelled(desk: Desk, turn: Turn) -> None:

@@ -27,7 +27,7 @@ def refusal(desk: Desk, turn: Turn, call: FrozenCall, hand: Device | None, step:
         return (
             f"Mind refused: call {own.checked_by} with exactly these arguments first, and {name} once that has passed."
         )
-    if hand and prepared and prepared.each_device:  # nobody is asked about a call that cannot be delivered
+    if hand and prepared and prepared.roams:  # nobody is asked about a call that cannot be delivered
         away = desk.presence.link(hand.id) is None and wait_left_s(desk, hand.id, desk.now) <= 0
         return stayed_offline(hand.name, 0) if away or hand.offer is None else None
     if hand and (hand.id, call.workspace) != (turn.hand, turn.workspace):
@@ -45,6 +45,20 @@ def _has_passed(desk: Desk, turn: Turn, check: str, args: JsonValue) -> bool:
     return False
 
 
+def instead_of_asking(desk: Desk, turn: Turn, call: FrozenCall, hand: Device, step: str | None) -> str | None:
+    """One Hand's lack of a sandbox must not make all the others wait for a person, run after run."""
+    if turn.pack_run is None or not call.runs_programs or hand.offer is None:
+        return None
+    manifest = Work.of(desk, turn).manifest
+    prepared = step_named(manifest, step)
+    if not (prepared and prepared.roams) or any(w.sandboxed for w in hand.offer.workspaces if w.name == call.workspace):
+        return None
+    return (
+        f"Mind refused: {hand.name} has no sandbox, so this step would count as host there. Run `halfpi-hand doctor` "
+        f"on {hand.name} for the fix, or allow it with `halfpi pack configure {manifest.name} --mode yolo`."
+    )
+
+
 def step_named(manifest: Manifest, id: str | None) -> PrepareStep | None:
     return next((step for step in manifest.prepare if step.id == id), None)
 
@@ -56,7 +70,7 @@ def patience_s(desk: Desk, run: Run) -> float:
         return desk.limits.hand_wait_s
     manifest = pack_run_of(desk.tx, turn).manifest(desk.tx)
     step = step_named(manifest, run.step)
-    return 0 if step and step.each_device else manifest.wait_for_device
+    return 0 if step and step.roams else manifest.wait_for_device
 
 
 def wait_left_s(desk: Desk, hand: str, until: float) -> float:

@@ -1,5 +1,6 @@
 """Prepare steps: the calls that a manifest makes before the model is asked. Each is an ordinary run."""
 
+import json
 import shlex
 
 from pydantic import JsonValue
@@ -8,8 +9,10 @@ from gateway_core.wire import JsonObject, Outcome, RunStatus
 from halfpi_core.packs import PrepareStep, as_text, fill, fill_text, template_values
 from halfpi_mind.agent import calls
 from halfpi_mind.devices import records as devices
+from halfpi_mind.errors import OverLimit, Refusal
 from halfpi_mind.hands.place import Place
-from halfpi_mind.packs.running import concluding, limits
+from halfpi_mind.packs import state
+from halfpi_mind.packs.running import concluding, limits, results, roaming
 from halfpi_mind.packs.running.work import Work
 from halfpi_mind.runs import wording
 from halfpi_mind.runs.intake import Intent
@@ -28,6 +31,12 @@ def begin_next(work: Work) -> None:
     places = [Place(turn.hand, turn.workspace)]
     if step.each_device:
         places = [Place(hand.id) for hand in devices.hands(desk.tx)]
+    elif step.any_device:
+        try:
+            places = [Place(roaming.any_hand(work).id)]
+        except Refusal as refusal:
+            turns.fail(desk, turn, str(refusal))
+            return
     for place in places:
         calls.record(desk, turn, Intent(step.tool, args, step=step.id), place)
 
@@ -39,6 +48,12 @@ def ends_the_run(work: Work, batch: list[Run]) -> bool:
         return True
     if not batch or (step := work.manifest.prepare[work.progress.steps - 1]).each_device:
         return False
+    if step.keep and batch[0].state is State.SUCCEEDED:
+        try:
+            _keep(work, step)
+        except Refusal as refusal:
+            turns.fail(work.desk, work.turn, f"The result of the step {step.id} cannot be kept. {refusal}")
+            return True
     if concluding.end_if_told(work, batch):
         return True
     if not (run := batch[0]).state.ended or run.state is State.SUCCEEDED:
@@ -46,6 +61,15 @@ def ends_the_run(work: Work, batch: list[Run]) -> bool:
     said = wording.result_for_model(run.result(work.desk.tx) or Outcome(status=RunStatus.FAILED))
     turns.fail(work.desk, work.turn, f"The step {step.id} failed: {said[-limits.FAILURE_CHARS :]}")
     return True
+
+
+def _keep(work: Work, step: PrepareStep) -> None:
+    value = results.for_tools(work.desk.tx, work.turn.id, work.manifest)[step.id]
+    text = json.dumps(value, ensure_ascii=False)
+    if len(text) > limits.STATE_VALUE_CHARS or len(step.id) > limits.STATE_KEY_CHARS:
+        most = f"{limits.STATE_VALUE_CHARS:,} characters, and its key {limits.STATE_KEY_CHARS}"
+        raise OverLimit(f"A value of a pack's state holds up to {most}.")
+    state.write(work.desk.tx, work.run, step.id, text)
 
 
 def _arguments(step: PrepareStep, values: dict[str, JsonValue]) -> JsonObject:

@@ -29,6 +29,11 @@ class Result:
         return self.outcome.status is RunStatus.SUCCEEDED
 
     @property
+    def offline(self) -> bool:
+        """Mind gave the call up, unsent, because its Hand was away."""
+        return not self.ok and self.outcome.remark == wording.stayed_offline(self.device or "", 0)
+
+    @property
     def text(self) -> str:
         return self.outcome.output if self.ok and not self.outcome.remark else wording.result_for_model(self.outcome)
 
@@ -55,7 +60,7 @@ def for_tools(reader: Reader, turn: str, manifest: Manifest) -> JsonObject:
     for result in of_turn(reader, turn, manifest):
         if result.step.each_device:
             entry: JsonObject = {"device": result.device, "ok": result.ok, "output": result.value}
-            several.setdefault(result.step.id, []).append(entry)
+            several.setdefault(result.step.id, []).append(entry | {"offline": result.offline})
         else:
             single[result.step.id] = result.value
     return {**single, **several}

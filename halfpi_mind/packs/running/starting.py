@@ -2,8 +2,7 @@
 
 from gateway_core.wire import JsonObject
 from halfpi_core import Decision, Verdict
-from halfpi_core.packs import Manifest, Rights
-from halfpi_mind.packs import placing
+from halfpi_core.packs import Rights
 from halfpi_mind.packs.running import limits
 from halfpi_mind.packs.running.tools import pack_runtime
 from halfpi_mind.packs.running.work import START_PACK, Work
@@ -25,13 +24,6 @@ def ask_first(work: Work) -> None:
     admission = pack_runtime.admit(START_PACK, args, lambda _: Decision(Verdict.ASK))
     intent = intake.Intent(START_PACK, args, own=True, subject=f"{manifest.name} ({run.trigger})")
     intake.record(desk, work.turn, intent, admission, None)
-
-
-def needs_its_hand(manifest: Manifest) -> bool:
-    """A pack whose programs only visit every device has no reason to wait for one of them."""
-    at_home = {step.tool for step in manifest.prepare if not step.each_device}
-    used = tuple(tool for tool in manifest.tools if not tool.hidden or tool.name in at_home)
-    return bool(used) or manifest.worktree or placing.has_device_capability(manifest)
 
 
 def model_for(work: Work) -> str | None:

@@ -5,12 +5,14 @@ from collections.abc import Callable
 from gateway_core.wire import PackRunStatus, Refuser, TurnStatus
 from halfpi_mind.conversations.desk import Desk
 from halfpi_mind.conversations.jobs import Agenda
+from halfpi_mind.devices import records as devices
 from halfpi_mind.devices.records import Device
 from halfpi_mind.errors import Refusal
 from halfpi_mind.hands import worktrees
 from halfpi_mind.hands.place import Place
+from halfpi_mind.packs import placing
 from halfpi_mind.packs.history import news
-from halfpi_mind.packs.running import bounds, clock, concluding, preparing, request, starting
+from halfpi_mind.packs.running import bounds, clock, concluding, preparing, request, roaming, starting
 from halfpi_mind.packs.running.work import Doing, Stage, Work
 from halfpi_mind.runs import batches, delivery
 from halfpi_mind.runs.records import Run
@@ -79,7 +81,7 @@ def _after_approval(work: Work, batch: list[Run]) -> None:
 
 def _start(work: Work, agenda: Agenda) -> bool:
     desk, turn = work.desk, work.turn
-    if starting.needs_its_hand(work.manifest):
+    if placing.works_at_home(work.manifest):
         try:
             hand, _ = Place(turn.hand, turn.workspace).resolve(desk.tx)
             if desk.presence.link(hand.id) is None:
@@ -90,11 +92,30 @@ def _start(work: Work, agenda: Agenda) -> bool:
             turns.fail(desk, turn, str(refusal))
             return False
         turn.update(desk.tx, hand=hand.id, workspace=workspace)
+    elif any(step.any_device for step in work.manifest.prepare) and not _has_any_hand(work, agenda):
+        return False
     turn.update(desk.tx, chosen_model=starting.model_for(work))
     work.run.update(desk.tx, state=PackRunStatus.RUNNING, started_at=desk.now)
     work.progress.update(desk.tx, stage=Stage.PREPARING)
     request.vouch_for_urls(work)
     return True
+
+
+def _has_any_hand(work: Work, agenda: Agenda) -> bool:
+    """While all are offline, the run waits in the first one's name for whichever comes."""
+    desk = work.desk
+    try:
+        hand = roaming.first_online(work)
+    except Refusal as refusal:
+        turns.fail(desk, work.turn, str(refusal))
+        return False
+    if work.turn.hand != hand.id:
+        work.turn.update(desk.tx, hand=hand.id, workspace=None)
+    if desk.presence.link(hand.id):
+        return True
+    agenda.hands.update(each.id for each in devices.hands(desk.tx))
+    _wait_for(work, hand, agenda)
+    return False
 
 
 def _wait_for(work: Work, hand: Device, agenda: Agenda) -> None:

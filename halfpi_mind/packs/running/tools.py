@@ -9,7 +9,7 @@ from gateway_core.wire import Access, JsonObject, Mode, Outcome, PackResult, Run
 from halfpi_core import Arguments, Tool, ToolFailed, ToolRuntime
 from halfpi_mind.agent.own_tools import Context, own_runtime
 from halfpi_mind.conversations.desk import Desk
-from halfpi_mind.errors import Refusal
+from halfpi_mind.errors import Forbidden, Refusal
 from halfpi_mind.limits import OWN_OUTPUT_CHARS
 from halfpi_mind.packs import state
 from halfpi_mind.packs.running import limits, timeline
@@ -70,7 +70,10 @@ async def _get_state(args: GetState, context: Context) -> Outcome:
 async def _set_state(args: SetState, context: Context) -> Outcome:
     def write(desk: Desk) -> None:
         if (turn := desk.turn(context.turn)).open:
-            state.write(desk.tx, pack_run_of(desk.tx, turn), args.key, args.value)
+            run = pack_run_of(desk.tx, turn)
+            if any(step.keep and step.id == args.key for step in run.manifest(desk.tx).prepare):
+                raise Forbidden(f"Only the pack's step {args.key} writes that key. Choose another.")
+            state.write(desk.tx, run, args.key, args.value)
 
     try:
         await context.reach.actors.insist(context.conversation, write, "pack_state")

@@ -1,5 +1,6 @@
 """Counting a webhook's deliveries, each once. One is recorded only together with its run, or its place in the queue."""
 
+import json
 from enum import StrEnum, auto
 from hashlib import sha256
 
@@ -28,6 +29,7 @@ class Outcome(StrEnum):
     QUEUED = auto()
     REPEAT = auto()
     PONG = auto()
+    IGNORED = auto()
 
 
 class Receipt(Record):
@@ -54,6 +56,13 @@ def receive(tx: Transaction, pack: Pack, post: Post, *, same_bodies: bool) -> Re
         return Receipt(status=Outcome.REPEAT, message="This delivery has been counted already.")
     if not same_bodies and (row := tx.first(_BY_BODY, pack=pack.id, digest=post.body_digest)):
         return Receipt(status=Outcome.PONG) if post.event == "ping" else _echo(tx, pack, Delivery.of(row))
+    filters = () if post.event == "ping" else pack.manifest(tx).triggers.webhook_filters
+    body = _parsed(post.text) if filters else None
+    by_body = [each for each in filters if each.takes_body(body)]
+    if filters and not any(each.takes_event(post.event) for each in by_body):
+        if by_body:  # only its unsigned header kept it out, so it must not come again with another
+            Delivery(id=id, pack=pack.id, body_digest=post.body_digest, received_at=tx.now).insert(tx)
+        return Receipt(status=Outcome.IGNORED, message=f"It passes none of the webhook filters of {pack.name}.")
     if tx.all(_BETWEEN, pack=pack.id, since=tx.now - 60, now=tx.now)[0][0] >= limits.DELIVERIES_PER_MINUTE:
         limit = f"The limit of {limits.DELIVERIES_PER_MINUTE} deliveries a minute is reached."
         return _refuse(tx, pack, Rejected(429, limit, 60))
@@ -71,6 +80,13 @@ def receive(tx: Transaction, pack: Pack, post: Post, *, same_bodies: bool) -> Re
 def forget(tx: Transaction, delivery: str) -> None:
     """For one that was queued and never ran, so that it can be delivered again."""
     tx.execute(pack_deliveries.delete().where(_d.id == delivery))
+
+
+def _parsed(text: str) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
 
 
 def _start(tx: Transaction, pack: Pack, post: Post, delivery: str) -> Receipt:

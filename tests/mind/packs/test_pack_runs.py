@@ -290,6 +290,22 @@ def test_a_step_on_each_device_makes_an_entry_of_an_offline_one(shared):
     assert entries["attic"][0] is False and "attic is offline" in entries["attic"][1]
 
 
+def test_a_report_and_its_kept_data_outlast_whatever_the_model_does(shared):
+    count = "n = json.loads(given['steps']['get_state'] or '0') + 1; result(text=f'Run {n}.', data=n)"
+    tables = step("get_state", 'args = {key = "count"}') + tool("count", count, "hidden = true")
+    options = {
+        "top": 'report_from = "count"',
+        "requires": (),
+        "tables": tables + step("count", "any_device = true\nkeep = true"),
+    }
+    install(shared, "counter", call("set_state", key="count", value="99"), say("Fine."), **options)
+    assert run_pack(shared, "counter").output == "Run 1.\n\nThe model adds: Fine."
+    install(shared, "counter", failure(400, "no such luck"), **options)
+    run = run_pack(shared, "counter")
+    assert run.status == "completed" and run.output.startswith("Run 2.\n\nThe model added nothing.")
+    assert "no such luck" in run.output and shared.call("pack_state", "counter") == {"count": "2"}
+
+
 def test_nothing_in_the_background_outlives_the_run(shared):
     tables = tool("serve", "import time; time.sleep(612)") + step("serve", "background = true")
     install(shared, "server", shell(UNTIL_GO, background=True), top=AUTO, requires=SHELL, tables=tables)

@@ -245,3 +245,16 @@ async def test_a_queued_delivery_that_was_dropped_can_be_sent_again(store):
     await store.look()
     await store.enable("hooked")
     assert [await receive(store, id) for id in "ab"] == ["repeat", "queued"]
+
+
+def test_a_delivery_that_passes_no_filter_starts_nothing_even_under_another_header(shared):
+    hook = hooked(shared, "filtered", tables='[[hand.triggers.webhook_filters]]\nevent = "build"\nfields.ok = false\n')
+    build, other = {"X-GitHub-Event": "build"}, {"X-GitHub-Event": "push"}
+    for body in (b'{"ok": true}', b'{"ok": true}', b"not JSON", b"[" * 100_000):
+        assert outcome(deliver(hook, body, headers=build)) == (200, "ignored")
+    assert outcome(deliver(hook, b'{"ok": false}', headers=other)) == (200, "ignored")
+    assert outcome(deliver(hook, b'{"ok": false}', headers=build)) == (200, "repeat")
+    assert outcome(deliver(hook, headers={"X-GitHub-Event": "ping"})) == (200, "pong")
+    assert not shared.call("pack_runs", "filtered")
+    assert outcome(deliver(hook, b'{"ok": false, "n": 2}', headers=build)) == (202, "started")
+    completed(shared, "filtered", 1)

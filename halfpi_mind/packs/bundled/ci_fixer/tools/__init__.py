@@ -1,0 +1,1 @@
+"""The ci-fixer pack: the steps before and after the coding agent. The last always ends the run."""

@@ -1,0 +1,6 @@
+from halfpi_core.packkit import run_tool
+
+from .after import commit, verify
+from .before import check_out, reproduce
+
+run_tool(check_out=check_out, reproduce=reproduce, commit=commit, verify=verify)

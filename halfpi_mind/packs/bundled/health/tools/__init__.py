@@ -1,0 +1,1 @@
+"""The health pack: `measure` runs on each Hand, and `judge` on one."""
