@@ -1,6 +1,7 @@
 """Where a Hand keeps what belongs to packs.
 
     packs/NAME.ID/bundles/DIGEST/    HALFPI_PACK
+                  library/           links to Half-Pi's libraries, if those are in a checkout
                   state/             HALFPI_STATE
                   secrets            sealed
                   scratch/RUN/       HALFPI_SCRATCH, for that pack run
@@ -36,6 +37,10 @@ class PackFolder:
     @property
     def bundles(self) -> Path:
         return self.path / "bundles"
+
+    @property
+    def library(self) -> Path:
+        return self.path / "library"
 
     @property
     def state(self) -> Path:

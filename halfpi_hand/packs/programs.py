@@ -12,6 +12,7 @@ from halfpi_core import ToolFailed, ToolRefused
 from halfpi_core.packs import Manifest, PackError, PackTool, check_arguments
 from halfpi_core.tools import PACK_TOOL, PackToolArguments
 from halfpi_hand.keeper.protocol import Request
+from halfpi_hand.packs.library import link_library
 from halfpi_hand.packs.site import Site
 from halfpi_hand.policy.catastrophes import catastrophe
 from halfpi_hand.policy.environment import owners_variables
@@ -75,7 +76,9 @@ class Program:
         if self.tool is None:
             return request._replace(environment=environment), Guest(lent=lent)
         if self.tool.command[0] == _PYTHON:
-            environment["PYTHONPATH"] = os.pathsep.join(filter(None, (files, environment.get("PYTHONPATH"))))
+            library = link_library(site.folder.library)
+            lent |= dict.fromkeys(library, Rule.READ)
+            environment["PYTHONPATH"] = os.pathsep.join(filter(None, (files, *library, environment.get("PYTHONPATH"))))
         stdin = json.dumps({**self.pack.given, "args": self.args})
         request = request._replace(argv=_argv(self.tool.command, files), environment=environment, stdin=stdin)
         return request, Guest(lent=lent, raising='its manifest must give the tool access = "{}"')

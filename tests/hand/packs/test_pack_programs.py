@@ -52,7 +52,7 @@ async def test_a_tool_has_its_own_folders_and_imports_and_nothing_of_another_pac
     found = await kit.json(
         "look",
         f"""
-        import pydantic, sibling
+        import halfpi_core.packkit, pydantic, sibling
         def can(act):
             try: act()
             except OSError: return False

@@ -22,9 +22,10 @@ def call(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path / "tree")
     monkeypatch.setenv("HOME", str(tmp_path))
     steps = {}
+    (tmp_path / "state").mkdir()
 
     def make(trigger=(), **settings):
-        folders = dict.fromkeys(("state", "scratch", "output"), tmp_path)
+        folders = dict.fromkeys(("state", "scratch", "output"), tmp_path / "state")
         return Call(**folders, settings=settings, steps=steps, trigger=dict(trigger))
 
     steps["check_out"] = check_out(make()).data
@@ -66,7 +67,7 @@ def test_what_the_failing_command_left_behind_is_no_change(call):
     assert git(Path(), "show", "--name-only", "--format=") == "new.py"
 
 
-def test_the_packs_own_package_does_not_hide_a_projects(call, monkeypatch):
-    monkeypatch.setenv("HALFPI_PACK", "/pack")
-    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(["/pack", "/mine"]))
+def test_the_packs_own_package_does_not_hide_a_projects(call, monkeypatch, tmp_path):
+    monkeypatch.setenv("HALFPI_PACK", pack := str(tmp_path / "bundle"))
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([pack, "/mine"]))
     assert shell(call(), 'echo "$PYTHONPATH$HALFPI_PACK"', "log").tail == "/mine"

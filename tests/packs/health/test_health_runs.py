@@ -25,8 +25,8 @@ def module_world():
         world.add_hand("nas", policy='sandbox = "landlock"')
         world.inbox = inbox
         world.call("add_notification_target", inbox.url, details=True, kinds=["pack"])
-        world.face.cli("pack", "enable", "health")
         world.face.cli("pack", "configure", "health", "--schedule", "off")
+        world.face.cli("pack", "enable", "health")
         yield world
 
 

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 from dataclasses import dataclass
+from pathlib import Path
 
 from halfpi_core.packkit import Call, Failure
 
@@ -52,7 +53,7 @@ def shell(call: Call, command: str, log: str) -> Ran:
     """All its output goes to the run's file of that name."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("HALFPI_")}
     others = environment.pop("PYTHONPATH", "").split(os.pathsep)
-    if kept := [path for path in others if path and path != os.environ.get("HALFPI_PACK")]:
+    if kept := [path for path in others if path and not Path(path).is_relative_to(call.state.parent)]:
         environment["PYTHONPATH"] = os.pathsep.join(kept)  # or this package would hide a project's own `tools`
     with (call.output / log).open("w+b") as output:
         argv = [shutil.which("bash") or "sh", "-c", command]
