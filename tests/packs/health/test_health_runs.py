@@ -134,5 +134,5 @@ def test_any_hand_may_be_away_or_lack_a_sandbox_without_holding_up_the_rest(shar
     assert "New problem: nas, Hand: offline." in shared.inbox.message(told + 1).text
     nas.configure(top='sandbox = "none"')
     nas.start()
-    assert "halfpi-hand doctor" in alert(shared, "Cannot check: nas, Hand: Mind refused: nas has no sandbox")
+    assert "nas has no sandbox, so this step would count as host" in alert(shared, "Cannot check: nas, Hand:")
     assert not shared.call("approvals") and len(shared.model.requests) == asked
