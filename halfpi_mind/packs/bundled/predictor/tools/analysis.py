@@ -19,7 +19,9 @@ def analyse(options: Options) -> Finding:
     table = reader.table
     ignored = {table.name(name, "ignore") for name in options.ignore}
     names = [name for name in table.columns if name not in ignored]
-    date = table.name(options.date, "date") if options.date else next((n for n in names if reader.kind(n) == "date"), None)
+    date = (
+        table.name(options.date, "date") if options.date else next((n for n in names if reader.kind(n) == "date"), None)
+    )
     target = table.name(options.target, "target") if options.target else _only_choice(reader, names, date)
     date = None if date == target else date
     values = _values(reader, target)
@@ -59,7 +61,9 @@ def _values(reader: Reader, target: str) -> list[Any]:
     as_text = task == "classification" or (task == "auto" and kind == "text")
     values: list[Any] = reader.texts(target) if as_text else reader.numbers(target)
     if len(set(values) - {None}) == 1:
-        raise Failure(f"{quoted(target)} is the same in every row.", "There is nothing to predict: choose another `target`.")
+        raise Failure(
+            f"{quoted(target)} is the same in every row.", "There is nothing to predict: choose another `target`."
+        )
     return values
 
 

@@ -19,7 +19,9 @@ _EMPTY = re.compile(r"|n/a|#n/a|#nv|null|nan|\\n|[-–—?.]+|#(div/0|value|ref|
 _NO_VALUE = re.compile(r"n\.?a\.?|none|nil|missing|unknown|tbd|k\.a\.|\W*-\W*", re.I)
 """Empty among numbers or dates. Among texts, NA may be North America."""
 _DATE_NAME = re.compile(
-    r"(.*[ _])?(date|datum|fecha|timestamp|datetime)|ds|time|day|week|month|period|year|jahr|monat|année|año|日期|年份?", re.I
+    r"(.*[ _])?(date|datum|fecha|timestamp|datetime)"
+    r"|ds|time|day|week|month|period|year|jahr|monat|année|año|日期|年份?",
+    re.I,
 )
 _MOSTLY = 0.8
 
@@ -57,13 +59,17 @@ class Reader:
         if strays := [row for row, cell in enumerate(cells) if cell is not None and found[row] is None]:
             if strict:
                 raise Failure(f"{self._at(name, strays[0])} is not a number.", "Correct it or empty it.")
-            self.notes.append(f"{self._at(name, strays[0])} is not a number. Such cells ({len(strays)}) count as empty.")
+            self.notes.append(
+                f"{self._at(name, strays[0])} is not a number. Such cells ({len(strays)}) count as empty."
+            )
         self._check_units(name, found)
         style = self._decimal_mark(name, found)
-        values = [number and number.value(style) for number in found]
+        values = [number.value(style) if number else None for number in found]
         for row, number in enumerate(found):
             if number and values[row] is None:
-                raise Failure(f"{self._at(name, row)} has no decimal {style}.", "Write the column's numbers in one way.")
+                raise Failure(
+                    f"{self._at(name, row)} has no decimal {style}.", "Write the column's numbers in one way."
+                )
         return values
 
     def dates(self, name: str) -> list[datetime | None]:
@@ -157,4 +163,6 @@ def _naive(dates: list[datetime | None]) -> list[datetime | None]:
     """In UTC, unless all have one time of day or one offset: then the local dates are what was meant."""
     known = [date for date in dates if date]
     local = len({date.time() for date in known}) == 1 or len({date.utcoffset() for date in known}) == 1
-    return [date and (date if local or not date.tzinfo else date.astimezone(UTC)).replace(tzinfo=None) for date in dates]
+    return [
+        date and (date if local or not date.tzinfo else date.astimezone(UTC)).replace(tzinfo=None) for date in dates
+    ]

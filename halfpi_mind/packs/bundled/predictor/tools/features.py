@@ -107,5 +107,7 @@ def _gives_number(values: Array, target: Array, is_text: bool) -> bool:
     if len(both) < len(values) / 2 or both.x.nunique() < 2 or both.y.nunique() < 2:
         return False
     if is_text:
-        return bool(both.groupby("x").y.transform("mean").corr(both.y) > _NEARLY_ALL and both.x.nunique() < len(both) / 2)
+        return bool(
+            both.groupby("x").y.transform("mean").corr(both.y) > _NEARLY_ALL and both.x.nunique() < len(both) / 2
+        )
     return bool(abs(both.x.corr(both.y, method="spearman")) > _NEARLY_ALL)

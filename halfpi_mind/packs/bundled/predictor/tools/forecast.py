@@ -1,4 +1,4 @@
-"""Forecasts. The start of a series fits the models, the middle chooses one and sizes its intervals, the end tests it."""
+"""Forecasts. A series' start fits the models, its middle chooses one and sizes intervals, and its end tests it."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -55,12 +55,12 @@ def forecast(reader: Reader, target: str, values: list[float | None], date: str,
     cut = int(measured[-held - 1]) + 1  # each stretch starts after a measured point, so no gap is bridged from it
     season, horizon, warnings = _shape(reader.options, spacing, cut, held, asked)
     before = measured[measured < cut]
-    least = max(cut // 2, cut - _MOST_ORIGINS, 12, 2 * season + 2 if 2 * season + 8 <= cut else season)
-    learn = int(before[min(np.searchsorted(before, least - 1), len(before) - 4)]) + 1
+    least = max(cut // 2, cut - _MOST_ORIGINS, 12, 2 * season + 2 if 2 * season + 8 <= cut else season + 1)
+    learn = int(before[min(int(np.searchsorted(before, least - 1)), len(before) - 4)]) + 1
     tested = max(1, min(horizon, held // 2, (cut - learn) // 2))
     middle, end = _Stretch(series, learn, cut, tested), _Stretch(series, cut, len(series), tested)
 
-    model = _choose(middle, season if learn >= 2 * season else 1)
+    model = _choose(middle, season)
     naive = baselines(season if learn >= season else 1)
     misses = {method.name: end.misses(method) for method in (model, *naive)}
     errors = {name: rmse(missed) for name, missed in misses.items()}
@@ -73,7 +73,9 @@ def forecast(reader: Reader, target: str, values: list[float | None], date: str,
     off = end.scaled_misses(used)
     covered = float(np.sum(off <= widths + 1e-9 * np.nanmax(abs(used.scaled(series)))) / np.sum(~np.isnan(off)))
     widths = np.concatenate([widths, widths[-1] * np.sqrt(np.arange(tested + 1, horizon + 1) / tested)])
-    own, plain = (m.paths(_bridged(series), len(series), np.array([len(series) - 1]), horizon)[0] for m in (model, baseline))
+    own, plain = (
+        m.paths(_bridged(series), len(series), np.array([len(series) - 1]), horizon)[0] for m in (model, baseline)
+    )
     path = own if used is model else plain
     table = [*(used.unscaled(path + side * widths) for side in (0, -1, 1)), model.unscaled(own), plain]
     dates = [spacing.date(position) for position in range(len(series) + horizon)]
@@ -82,9 +84,11 @@ def forecast(reader: Reader, target: str, values: list[float | None], date: str,
     if tested < horizon:
         warnings.append(f"The series is too short to test more than {tested} steps ahead. Later ones are untested.")
     if season > 1 and learn < 2 * season:
-        warnings.append(f"The series is too short for a model with a season of {season} steps.")
+        warnings.append(f"The series is too short to learn a season of {season} steps well.")
     if gaps := len(series) - len(measured):
-        warnings.append(f"Steps with no value ({gaps:,}) were bridged for fitting, and not scored. If they mean 0, write 0.")
+        warnings.append(
+            f"Steps with no value ({gaps:,}) were bridged for fitting, and not scored. If they mean 0, write 0."
+        )
     ahead = np.full(len(series), np.nan)
     ahead[end.origins + 1] = used.unscaled(end.paths(used)[:, 0])
     unused = [f"A forecast does not use {listed(others)}. To use them, give `task=regression`."] if others else []
@@ -100,7 +104,10 @@ def forecast(reader: Reader, target: str, values: list[float | None], date: str,
         chance=chance,
         covered=covered,
         intervals="intervals",
-        details=[*(_step(dates[len(series) + i], *(c[i] for c in table[:3])) for i in sorted({0, horizon - 1})), *unused],
+        details=[
+            *(_step(dates[len(series) + i], *(c[i] for c in table[:3])) for i in sorted({0, horizon - 1})),
+            *unused,
+        ],
         warnings=warnings,
         header=[date, "prediction", "low", "high", "by model", "by baseline"],
         predictions=[[shown(day), *map(rounded, row)] for day, *row in zip(dates[len(series) :], *table, strict=True)],
@@ -119,7 +126,7 @@ def _bridged(series: Array) -> Array:
 
 def _choose(middle: _Stretch, season: int) -> Forecaster:
     errors = {}
-    for model in models(season, bool(np.nanmin(middle.series) > 0)):
+    for model in models(season, middle.start, bool(np.nanmin(middle.series) > 0)):
         with suppress(ValueError, np.linalg.LinAlgError):  # too few points for this one
             if np.isfinite(error := rmse(middle.misses(model))):
                 errors[model] = error
@@ -157,7 +164,9 @@ def _series(reader: Reader, target: str, values: list[float | None], date: str) 
         raise Failure(f"Only {len(points)} dates have a {quoted(target)}.", f"A fair test needs {limits.MIN_POINTS}.")
     spacing, filled = spacing_of(points)
     if spacing is None or filled < 0.5:
-        advice = "Give one row for each hour, day, week, month or year, with at most half missing; or `task=regression`."
+        advice = (
+            "Give one row for each hour, day, week, month or year, with at most half missing; or `task=regression`."
+        )
         raise Failure(f"The dates in {quoted(date)} are not evenly spaced.", advice)
     if (length := spacing.position(max(points)) + 1) > limits.POINTS:
         raise Failure(f"The series has {length:,} steps.", f"Give the latest {limits.POINTS:,}, or longer steps.")

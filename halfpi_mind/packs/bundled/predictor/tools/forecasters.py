@@ -26,7 +26,7 @@ class Forecaster:
         return np.exp(values) if self.logs else values
 
     def paths(self, series: Array, learn: int, origins: Array, horizon: int) -> Array:
-        """For each origin, the next `horizon` values, scaled. They depend on the first `learn` and on the origin's past."""
+        """The scaled values after each origin. They depend only on the first `learn` values and the origin's past."""
         skip = max(0, learn - _FITTED_POINTS)
         return self.method(self.scaled(series[skip:]), learn - skip, origins - skip, np.arange(1, horizon + 1))
 
@@ -36,7 +36,8 @@ def baselines(season: int) -> list[Forecaster]:
     return [Forecaster("the last value", partial(_last, 1)), *seasonal, Forecaster("the mean", _mean)]
 
 
-def models(season: int, positive: bool) -> list[Forecaster]:
+def models(season: int, learn: int, positive: bool) -> list[Forecaster]:
+    """Those that `learn` points are enough for."""
     found = [
         Forecaster("exponential smoothing", partial(_smooth, False, False, 1)),
         Forecaster("smoothing with a trend", partial(_smooth, True, False, 1)),
@@ -44,7 +45,9 @@ def models(season: int, positive: bool) -> list[Forecaster]:
         Forecaster("autoregression", partial(_regress, False, season)),
         Forecaster("autoregression on changes", partial(_regress, True, season)),
     ]
-    if season > 1:
+    if 1 < season < learn:
+        found.append(Forecaster("last season plus the usual change", partial(_grown, season)))
+    if 1 < season <= learn / 2:
         both = partial(_smooth, True, False, season)
         found += [
             Forecaster("smoothing with seasons", partial(_smooth, False, False, season)),
@@ -56,6 +59,11 @@ def models(season: int, positive: bool) -> list[Forecaster]:
 
 def _last(season: int, series: Array, _learn: int, origins: Array, steps: Array) -> Array:
     return np.asarray(series[origins[:, None] + 1 - season + (steps - 1) % season])
+
+
+def _grown(season: int, series: Array, learn: int, origins: Array, steps: Array) -> Array:
+    change = _mean(series[season:] - series[:-season], learn, origins - season, steps)
+    return np.asarray(_last(season, series, learn, origins, steps) + change * np.ceil(steps / season))
 
 
 def _mean(series: Array, _learn: int, origins: Array, steps: Array) -> Array:

@@ -103,7 +103,11 @@ def _sheets(data: bytes, wanted: str) -> Iterator[Grid]:
         sheets = [
             sheet
             for sheet in book.worksheets
-            if (sheet.title.strip().casefold() == wanted.strip().casefold() if wanted else sheet.sheet_state == "visible")
+            if (
+                sheet.title.strip().casefold() == wanted.strip().casefold()
+                if wanted
+                else sheet.sheet_state == "visible"
+            )
         ]
         if not sheets:
             raise Failure(f"There is no sheet {quoted(wanted)}.", f"Set `sheet` to one of {listed(book.sheetnames)}.")

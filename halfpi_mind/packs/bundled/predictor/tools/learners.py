@@ -82,7 +82,12 @@ def trials(frame: pd.DataFrame, answers: Array, split: Split, asked: pd.DataFram
     best = min(models, key=lambda name: loss_of(crossed[name], checked).mean())
     everything = np.concatenate([split.train, split.test])
     return [
-        Trial(name, bound(_misses(crossed[name], checked)), run(name, split.train, frame.iloc[split.test]), run(name, everything, asked))
+        Trial(
+            name,
+            bound(_misses(crossed[name], checked)),
+            run(name, split.train, frame.iloc[split.test]),
+            run(name, everything, asked),
+        )
         for name in (best, baseline)
     ]
 
@@ -112,7 +117,9 @@ def _predict(name: str, known: pd.DataFrame, target: Array, asked: pd.DataFrame,
     if name in _BASELINES or len(set(target)) == 1:
         usual = np.bincount(target, minlength=classes) / len(target) if classes else target.mean()
         return np.array([usual] * len(asked))
-    numbers = make_pipeline(SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True), StandardScaler())
+    numbers = make_pipeline(
+        SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True), StandardScaler()
+    )
     texts = OneHotEncoder(handle_unknown="infrequent_if_exist", max_categories=30, sparse_output=False)
     prepare = make_column_transformer((numbers, make_column_selector("^n")), (texts, make_column_selector("^t")))
     model = make_pipeline(prepare, _estimator(name, classes)).fit(known, target)

@@ -6,7 +6,9 @@ import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
-_MONEY = r"(?:[A-Z]{1,2}\$|[$€£¥₹₽₩₺₪฿元円]|(?:USD|EUR|GBP|CHF|JPY|CNY|RMB|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr\.?|zł|Kč|Fr\.))"
+_MONEY = (
+    r"(?:[A-Z]{1,2}\$|[$€£¥₹₽₩₺₪฿元円]|(?:USD|EUR|GBP|CHF|JPY|CNY|RMB|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr\.?|zł|Kč|Fr\.))"
+)
 _NUMBER = re.compile(
     rf"(?P<lead>(?:[-+( ]|{_MONEY})*)(?P<digits>[.,]?\d[\d.,' ]*?)(?:[eE](?P<power>[-+]?\d{{1,3}}))?"
     rf"(?P<tail>(?:[-)% ]|{_MONEY})*)"
@@ -32,7 +34,9 @@ class Numeral:
 @lru_cache(maxsize=100_000)
 def numeral(text: str) -> Numeral | None:
     """12% is 0.12, as in a spreadsheet. (5) and 5- are both below zero."""
-    if len(text) > 60 or not (found := _NUMBER.fullmatch(unicodedata.normalize("NFKC", text).translate(_PLAIN).lstrip("'"))):
+    if len(text) > 60 or not (
+        found := _NUMBER.fullmatch(unicodedata.normalize("NFKC", text).translate(_PLAIN).lstrip("'"))
+    ):
         return None
     around = found["lead"] + found["tail"]
     if around.count("(") != around.count(")") or around.count("-") + around.count("(") > 1:

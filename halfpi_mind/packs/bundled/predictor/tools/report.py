@@ -20,7 +20,9 @@ def _verdict(found: Finding) -> str:
         return f"It did no better than guessing {found.baseline}."
     gain = f"Its error is {1 - own / naive:.1%} lower than that of guessing {found.baseline}"
     chance = "p < 0.001" if found.chance < 0.001 else f"p = {found.chance:.3f}"
-    return f"{gain}, which is more than noise ({chance})." if found.wins else f"{gain}: too little to rely on ({chance})."
+    return (
+        f"{gain}, which is more than noise ({chance})." if found.wins else f"{gain}: too little to rely on ({chance})."
+    )
 
 
 def report(found: Finding) -> str:
@@ -47,5 +49,3 @@ def report(found: Finding) -> str:
         *(["", "Warnings:", *(f"- {warning}" for warning in warnings)] if warnings else []),
     ]
     return "\n".join(lines)
-
-

@@ -48,7 +48,8 @@ class Spacing:
             last = monthrange(year, month + 1)[1]
             return self.start.replace(year, month + 1, last if self.month_end else min(last, self.start.day))
         if self.unit == "weekdays":
-            return datetime.combine(np.busday_offset(self.start.date(), position).item(), self.start.time())
+            weeks, weekday = divmod(self.start.weekday() + position, 5)
+            return self.start + timedelta(weeks=weeks, days=weekday - self.start.weekday())
         return self.start + timedelta(seconds=position * self.size)
 
 

@@ -32,7 +32,9 @@ class Table:
         for name in (given, *(name for name in self.columns if _key(name) == _key(given))):
             if name in self.columns:
                 return name
-        raise Failure(f"There is no column {quoted(given)}.", f"For `{setting}`, choose from {listed([*self.columns])}.")
+        raise Failure(
+            f"There is no column {quoted(given)}.", f"For `{setting}`, choose from {listed([*self.columns])}."
+        )
 
 
 def shown(cell: Cell) -> str:
@@ -99,7 +101,9 @@ def _data(rows: list[Row], header: Row) -> list[Row]:
         label, *rest = _filled(row)
         if row[1] == header[1] or not isinstance(label, str):
             return row[1] == header[1]
-        if _SUBTOTAL.fullmatch(label) and (not names_rows or labels[label] == 1 or len(rest) + 1 < len(header[1]) - first):
+        if _SUBTOTAL.fullmatch(label) and (
+            not names_rows or labels[label] == 1 or len(rest) + 1 < len(header[1]) - first
+        ):
             return True
         if at_foot and labels[label] == 1 and _SUMMARY.fullmatch(label):
             return True
@@ -110,7 +114,11 @@ def _data(rows: list[Row], header: Row) -> list[Row]:
     kept = [row for row in rows if not is_aside(row, False)]
     while kept and is_aside(kept[-1], True):
         kept.pop()
-    if len(kept) > 2 and all(map(_is_word, _filled(kept[0]))) and not any(all(map(_is_word, _filled(r))) for r in kept[1:20]):
+    if (
+        len(kept) > 2
+        and all(map(_is_word, _filled(kept[0])))
+        and not any(all(map(_is_word, _filled(r))) for r in kept[1:20])
+    ):
         del kept[0]
     return kept
 

@@ -19,14 +19,18 @@ from .options import listed, quoted
 from .table import shown
 
 
-def analyse_rows(reader: Reader, target: str, values: list[Any], others: list[str], date: str | None, task: str) -> Finding:
+def analyse_rows(
+    reader: Reader, target: str, values: list[Any], others: list[str], date: str | None, task: str
+) -> Finding:
     known = np.array([row for row, value in enumerate(values) if value is not None], dtype=int)
     asked = np.array([row for row, value in enumerate(values) if value is None], dtype=int)
     labels, answers = _answers(target, [values[row] for row in known], task)
     features = read_features(reader, others)
     frame = features.frame()
     seen = frame.iloc[known]
-    split = split_rows(seen, None if features.entities is None else features.entities[known], _dates(reader, date, known))
+    split = split_rows(
+        seen, None if features.entities is None else features.entities[known], _dates(reader, date, known)
+    )
     classes = len(labels)
     model, baseline = trials(seen, answers, split, frame.iloc[asked], classes)
     actual = answers[split.test]
@@ -88,7 +92,7 @@ def _method(split: Split, features: Features, date: str | None) -> str:
     which = f"the latest {len(split.test):,} by {quoted(date)}" if split.in_time else f"{len(split.test):,} others"
     return (
         f"The model was chosen and fitted on {len(split.train):,} rows, and tested once on {which}. "
-        f"It uses {listed(features.names)}."
+        f"It uses {listed(features.names, 20)}."
     )
 
 
@@ -137,10 +141,16 @@ def _numbers(model: Trial, baseline: Trial, used: Trial, actual: Array) -> _Part
 
 def _classes(model: Trial, baseline: Trial, used: Trial, actual: Array, labels: list[str]) -> _Parts:
     def possible(odds: Array) -> list[str]:
-        return [labels[i] for i in np.argsort(-odds, kind="stable") if 1 - odds[i] <= used.width + 1e-12 or i == odds.argmax()]
+        return [
+            labels[i]
+            for i in np.argsort(-odds, kind="stable")
+            if 1 - odds[i] <= used.width + 1e-12 or i == odds.argmax()
+        ]
 
     guesses = model.held.argmax(1)
-    found = [f"{quoted(labels[i])} {np.sum(guesses[actual == i] == i)} of {np.sum(actual == i)}" for i in np.unique(actual)]
+    found = [
+        f"{quoted(labels[i])} {np.sum(guesses[actual == i] == i)} of {np.sum(actual == i)}" for i in np.unique(actual)
+    ]
     size = np.mean([len(possible(odds)) for odds in used.held])
     return _Parts(
         float(np.mean([labels[right] in possible(odds) for right, odds in zip(actual, used.held, strict=True)])),
@@ -148,7 +158,13 @@ def _classes(model: Trial, baseline: Trial, used: Trial, actual: Array, labels: 
         f"The model recognised {', '.join(found)}.",
         ["prediction", "possible", "by model", "model's probability", "by baseline"],
         [
-            [labels[odds.argmax()], " | ".join(possible(odds)), labels[own.argmax()], round(float(own.max()), 3), labels[naive.argmax()]]
+            [
+                labels[odds.argmax()],
+                " | ".join(possible(odds)),
+                labels[own.argmax()],
+                round(float(own.max()), 3),
+                labels[naive.argmax()],
+            ]
             for odds, own, naive in zip(used.new, model.new, baseline.new, strict=True)
         ],
         Plot(np.array(labels)[actual], np.array(labels)[guesses]),
