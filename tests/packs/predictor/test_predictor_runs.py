@@ -26,7 +26,7 @@ def test_a_spreadsheets_table_gives_a_report_a_chart_and_predictions(shared, tmp
     assert output.startswith("**The model beats the baseline.**") and "| Baseline: the mean |" in output
     assert output.endswith("which is opinion: A rough guide.") and "99.9" not in output
 
-    shared.face.cli("pack", "files", "predictor", "--save", tmp_path)
+    shared.face.cli("pack", "download", "predictor", "--to", tmp_path)
     files = {path.name: path for path in tmp_path.rglob("*") if path.is_file()}
     assert files["chart.png"].read_bytes().startswith(b"\x89PNG")
     assert output.startswith(files["report.md"].read_text())

@@ -88,7 +88,7 @@ def test_three_years_of_a_growing_season_are_enough(analyse):
 def test_noise_and_a_random_walk_are_not_claimed(analyse, seed):
     walk = 100 + noise(seed, 120).cumsum()
     found = analyse(monthly(walk))
-    assert not found.wins and found.used == found.baseline
+    assert not found.wins and found.used == "the last value"
     assert [row[1] for row in found.predictions] == [row[-1] for row in found.predictions]
     assert not analyse(monthly(noise(seed, 120))).wins
     a, b, y = noise(seed, 3, 100)
@@ -102,7 +102,11 @@ def test_luck_passes_the_test_as_rarely_as_it_says():
 
     draws = noise(0, 600, 65)
     overlapping = [np.convolve(row, np.ones(6), "valid") for row in draws]
-    for chances in (map(chance_of_gain, draws), map(chance_of_wins, draws), (chance_of_gain(g, 6) for g in overlapping)):
+    for chances in (
+        map(chance_of_gain, draws),
+        map(chance_of_wins, draws),
+        (chance_of_gain(g, 6) for g in overlapping),
+    ):
         assert 0.005 < np.mean([chance < CHANCE for chance in chances]) < 0.05
 
 
@@ -129,7 +133,9 @@ def test_a_table_that_allows_no_fair_test_is_refused(analyse, table, given, mess
 
 
 def test_a_comment_with_its_own_figures_is_sent_back_and_then_dropped(tmp_path):
-    call = Call(state=tmp_path, scratch=tmp_path, output=tmp_path, steps={"analysis": "7"}, args={"comment": "99% right"})
+    call = Call(
+        state=tmp_path, scratch=tmp_path, output=tmp_path, steps={"analysis": "7"}, args={"comment": "99% right"}
+    )
     with pytest.raises(Failure, match="`99%`"):
         calls.finish(call)
     assert (calls.finish(call).text, calls.finish(call).done) == ("7", True)

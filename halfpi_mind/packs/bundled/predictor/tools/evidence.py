@@ -36,6 +36,9 @@ class Finding:
     """How the data was split, as a sentence."""
     model: str
     baseline: str
+    """The one that was hardest to beat on the held-out data."""
+    used: str
+    """What made the predictions: the model if it wins, else the baseline that suits the training data."""
     measure: str
     errors: dict[str, float]
     """On the held-out data: of the model, and of each baseline."""
@@ -53,10 +56,6 @@ class Finding:
     @property
     def wins(self) -> bool:
         return beats(self.errors[self.model], self.errors[self.baseline], self.chance)
-
-    @property
-    def used(self) -> str:
-        return self.model if self.wins else self.baseline
 
 
 def beats(error: float, baseline_error: float, chance: float) -> bool:

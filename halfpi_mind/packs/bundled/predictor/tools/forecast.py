@@ -65,16 +65,16 @@ def forecast(reader: Reader, target: str, values: list[float | None], date: str,
     misses = {method.name: end.misses(method) for method in (model, *naive)}
     errors = {name: rmse(missed) for name, missed in misses.items()}
     baseline = min(naive, key=lambda method: errors[method.name])
-    gains = misses[baseline.name] ** 2 - misses[model.name] ** 2
-    chance = chance_of_gain(np.nansum(gains, 1), tested)
-    used = model if beats(errors[model.name], errors[baseline.name], chance) else baseline
+    chance = chance_of_gain(_gains(misses[model.name], misses[baseline.name]), tested)
+    fallback = min(naive, key=lambda method: rmse(middle.misses(method)))
+    used = model if beats(errors[model.name], errors[baseline.name], chance) else fallback
 
     widths = np.maximum.accumulate([bound(step) for step in middle.scaled_misses(used).T])
     off = end.scaled_misses(used)
     covered = float(np.sum(off <= widths + 1e-9 * np.nanmax(abs(used.scaled(series)))) / np.sum(~np.isnan(off)))
     widths = np.concatenate([widths, widths[-1] * np.sqrt(np.arange(tested + 1, horizon + 1) / tested)])
     own, plain = (
-        m.paths(_bridged(series), len(series), np.array([len(series) - 1]), horizon)[0] for m in (model, baseline)
+        m.paths(_bridged(series), len(series), np.array([len(series) - 1]), horizon)[0] for m in (model, fallback)
     )
     path = own if used is model else plain
     table = [*(used.unscaled(path + side * widths) for side in (0, -1, 1)), model.unscaled(own), plain]
@@ -99,6 +99,7 @@ def forecast(reader: Reader, target: str, values: list[float | None], date: str,
         f"before {shown(dates[cut])}, and tested on the {held:,} from then on, up to {tested} steps ahead.",
         model=model.name,
         baseline=baseline.name,
+        used=used.name,
         measure="RMSE",
         errors=errors,
         chance=chance,
@@ -113,6 +114,12 @@ def forecast(reader: Reader, target: str, values: list[float | None], date: str,
         predictions=[[shown(day), *map(rounded, row)] for day, *row in zip(dates[len(series) :], *table, strict=True)],
         plot=Plot(series, np.concatenate([ahead, table[0]]), table[1], table[2], dates),
     )
+
+
+def _gains(own: Array, naive: Array) -> Array:
+    """For each origin, from -1 to 1. As plain differences, a baseline's wildest misses would hide a steady gain."""
+    own, naive = np.nansum(own**2, 1), np.nansum(naive**2, 1)
+    return np.asarray((naive - own) / np.maximum(naive + own, np.finfo(float).tiny))
 
 
 def _step(date: datetime, value: float, low: float, high: float) -> str:

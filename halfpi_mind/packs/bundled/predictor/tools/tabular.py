@@ -50,6 +50,7 @@ def analyse_rows(
         method=_method(split, features, date),
         model=model.name,
         baseline=baseline.name,
+        used=used.name,
         measure="wrong answers" if classes else "RMSE",
         errors={model.name: errors[0], baseline.name: errors[1]},
         chance=chance,
