@@ -30,6 +30,8 @@ NOTICE_AFTER_S = 1.5
 """How long a wait lasts before it is explained."""
 LIVE_OUTPUT_CHARS = 200_000
 """How much of one command's output is shown as it comes."""
+PACK_RESULT_LINES = 6
+"""Of the result of a pack's tool. It is meant for the model, or comes again as the run's output."""
 OUTPUT_CHARS = 20_000
 """How much of the end of a call's output a transcript keeps. Its log has the rest."""
 BACKLOG_ITEMS = 1000

@@ -34,6 +34,8 @@ class Overrides(Part):
     schedule: tuple[str, ...] | None = None
     """Cron expressions and intervals, in place of the manifest's. An empty one is no schedule."""
     timezone: str | None = None
+    events: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """By the type of event, the patterns that take the place of the manifest's."""
     notify: dict[str, bool | int] = Field(default_factory=dict)
     """Keys of the manifest's `notify`."""
 
@@ -59,15 +61,39 @@ def configured(manifest: Manifest, overrides: Overrides) -> Manifest:
     triggers = data["triggers"] = dict(manifest.triggers)
     if overrides.timezone is not None:
         triggers["timezone"] = overrides.timezone
+    events = manifest.triggers.events
     if overrides.schedule is not None:
-        priority = max((event.priority for event in manifest.triggers.events if event.type in SCHEDULES), default=0)
-        others = [event for event in manifest.triggers.events if event.type not in SCHEDULES]
-        triggers["events"] = [*(schedule_event(text, priority) for text in overrides.schedule if text.strip()), *others]
+        priority, others = _without(events, *SCHEDULES)
+        events = (*(schedule_event(text, priority) for text in overrides.schedule if text.strip()), *others)
         triggers["schedule"] = True
+    for type, patterns in overrides.events.items():
+        priority, others = _without(events, _event_type(type))
+        events = (*others, *(_event(type, pattern, priority) for pattern in patterns))
+    triggers["events"] = events
     try:
         return Manifest.model_validate(data)
     except ValidationError as error:
         raise PackError(" ".join(explain(details, Manifest, data) for details in error.errors()[:5])) from None
+
+
+def _without(events: tuple[Event, ...], *types: EventType) -> tuple[int, list[Event]]:
+    """The highest priority among the events of these types, and the other events."""
+    priority = max((event.priority for event in events if event.type in types), default=0)
+    return priority, [event for event in events if event.type not in types]
+
+
+def _event_type(name: str) -> EventType:
+    if name not in (types := [type.value for type in EventType if type not in SCHEDULES]):
+        raise PackError(f"{quoted(name)} is no event that can be set. They are: {', '.join(types)}.")
+    return EventType(name)
+
+
+def _event(type: str, pattern: str, priority: int) -> Event:
+    try:
+        return Event(type=EventType(type), pattern=pattern, priority=priority)
+    except ValidationError as error:
+        why = error.errors()[0]["msg"].removeprefix("Value error, ")
+        raise PackError(f"The pattern of {type} cannot be {quoted(pattern)}: {why}.") from None
 
 
 def schedule_event(text: str, priority: int = 0) -> Event:

@@ -5,7 +5,7 @@ from textwrap import indent
 
 from gateway_core.wire import Delta, Event, RunStatus
 from halfpi_core.console import printable
-from halfpi_face._limits import LIVE_OUTPUT_CHARS
+from halfpi_face._limits import LIVE_OUTPUT_CHARS, PACK_RESULT_LINES
 from halfpi_face._terminal.records import call_line, outcome
 from halfpi_face._terminal.screen import OutputCleaner, Screen, Style
 
@@ -153,12 +153,14 @@ class Transcript:
             self._screen.note(f"  ┊ The rest is in `halfpi logs {delta.run} --follow`.", Style.DIM)
 
     def _ended(self, run: _Run, event: Event) -> None:
+        good = event.status == RunStatus.SUCCEEDED
         if run.tool in ("exec_command", "pack_tool") and (rest := _unseen(run.seen, event.output or "")):
             self._turn_to(run)
             if run.seen and rest == event.output:
                 self._screen.note("  ┊", Style.DIM)
-            self._screen.output(run.cleaner.clean(rest), run.margin)
-        good = event.status == RunStatus.SUCCEEDED
+            self._screen.output(
+                run.cleaner.clean(_opening(rest) if good and run.tool == "pack_tool" else rest), run.margin
+            )
         which = "" if run is self._last else " (the delegation)" if run.tool == "delegate" else f" ({run.label})"
         verdict = f"{'✓' if good else '✗'} {outcome(event)}{which}"
         self._screen.note(f"{run.margin}  {verdict}", Style.GREEN if good else Style.RED)
@@ -171,6 +173,11 @@ class Transcript:
         if run is not self._last:
             self._last = run
             self._screen.note(f"{run.margin}  {run.label}", Style.DIM)
+
+
+def _opening(result: str) -> str:
+    lines = result.splitlines()
+    return result if len(lines) <= PACK_RESULT_LINES else "\n".join([*lines[: PACK_RESULT_LINES - 1], "…\n"])
 
 
 def _unseen(seen: str, ending: str) -> str:

@@ -91,10 +91,10 @@ def _patched(overrides: Overrides, patch: JsonObject, manifest: Manifest) -> Ove
     if unknown := sorted(patch.keys() - Overrides.model_fields.keys()):
         raise Invalid(f"A pack has no option {unknown[0][:80]!r}. It has: {', '.join(Overrides.model_fields)}.")
     data: dict[str, JsonValue] = overrides.model_dump(mode="json")
-    known = {"settings": [*manifest.config, *(each.name for each in manifest.settings)], "notify": []}
+    known = {"settings": [*manifest.config, *(each.name for each in manifest.settings)]}
     for key, value in patch.items():
         if isinstance(value, dict) and isinstance(old := data[key], dict):
-            given = {_spelled(name, known[key]): each for name, each in value.items()}
+            given = {_spelled(name, known.setdefault(key, [])): each for name, each in value.items()}
             if idle := [name for name in given if given[name] is None and name not in (*old, *known[key])]:
                 raise Invalid(f"{manifest.name} has no {idle[0][:80]!r} among its {key}.")
             value = {name: each for name, each in (old | given).items() if each is not None}

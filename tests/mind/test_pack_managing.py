@@ -9,7 +9,7 @@ from gateway_core.wire import Kind
 from halfpi_core.packs import read_bundle
 from halfpi_face import Refused
 from tests.support.model_server import call, shell
-from tests.support.pack_folders import commit_all, install, write_pack
+from tests.support.pack_folders import commit_all, install, tool, write_pack
 from tests.support.world import finish, until
 
 DAILY = '[[hand.triggers.events]]\ntype = "schedule.cron"\npattern = "0 8 * * *"\n'
@@ -157,6 +157,26 @@ def test_configuring_changes_each_option_and_resetting_gives_it_back(shared):
     assert (pack["manifest"], pack["overrides"]) == (before.manifest, {})
 
 
+def test_a_pack_can_be_set_to_follow_another_if_that_is_granted(shared):
+    install(shared, "leader")
+    install(shared, "follower", tables='[[hand.triggers.events]]\ntype = "pack.completed"\npattern = "other"')
+    words = "pack", "configure", "follower", "--on", "pack.completed=leader"
+    assert "when the pack leader completes" in shared.face.cli(*words, ok=False).stdout
+    assert [e["pattern"] for e in shared.face.json(*words, "--yes")["manifest"]["triggers"]["events"]] == ["leader"]
+    shared.face.cli("pack", "run", "leader")
+    until(lambda: shared.face.json("pack", "runs", "follower"), "the follower's run")
+    assert shared.face.json("pack", "configure", "follower", "--on", "pack.completed=off")["triggers"] == ["manual"]
+    assert shared.face.json("pack", "configure", "follower", "--reset", "on", "--yes")["overrides"] == {}
+
+
+def test_a_long_result_is_printed_whole_only_once(shared):
+    code = "result(text='\\n'.join(f'line {n}' for n in range(40)), done=True)"
+    install(shared, "wordy", tables=tool("write", code) + '[[hand.prepare]]\ntool = "write"')
+    ran = shared.face.cli("pack", "run", "wordy")
+    assert ran.stdout.splitlines() == [f"line {n}" for n in range(40)]
+    assert "line 0" in ran.stderr and "line 39" not in ran.stderr
+
+
 @pytest.mark.parametrize(
     ("overrides", "said"),
     [
@@ -170,6 +190,8 @@ def test_configuring_changes_each_option_and_resetting_gives_it_back(shared):
         ({"model": "huge"}, "no model 'huge'"),
         ({"schedule": ["61 * * * *"]}, "cron expression"),
         ({"timezone": "Berlin"}, "Europe/Berlin"),
+        ({"events": {"schedule.cron": ["* * * * *"]}}, "They are: chat.intent"),
+        ({"events": {"chat.intent": ["("]}}, "not a regular expression"),
         ({"notify": {"loud": True}}, "loud"),
         ({"prompt": "x"}, "no option 'prompt'"),
     ],

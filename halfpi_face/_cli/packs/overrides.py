@@ -10,7 +10,7 @@ import typer
 from gateway_core.wire import JsonObject, Mode
 from halfpi_face._errors import InvalidArgument
 
-_OWN = ("device", "workspace", "project", "model", "mode", "schedule", "timezone")
+_OWN = ("device", "workspace", "project", "model", "mode", "schedule", "timezone", "events")
 _NOTIFY = {"notify-result": "result", "notify-failure": "failure", "pause-after": "pause_after"}
 
 
@@ -30,6 +30,10 @@ def _patch(
         typer.Option(metavar="WHEN", help='A cron expression, an interval such as 6h, or "off"; repeatable.'),
     ] = None,
     timezone: Annotated[str | None, typer.Option(metavar="ZONE", help="Such as Europe/Berlin.")] = None,
+    events: Annotated[
+        list[str] | None,
+        typer.Option("--on", metavar="EVENT=PATTERN", help="Such as pack.completed=collector, or =off; repeatable."),
+    ] = None,
     notify_result: Annotated[
         bool | None, typer.Option("--notify-result/--no-notify-result", help="Send each run's result.")
     ] = None,
@@ -47,14 +51,25 @@ def _patch(
     own: JsonObject = {"device": device, "workspace": workspace, "project": project, "model": model, "mode": mode}
     own["timezone"] = timezone
     own["schedule"] = [when for when in schedule if when.strip().lower() != "off"] if schedule else None
+    own["events"] = _events(events) if events else None
     told: JsonObject = {"result": notify_result, "failure": notify_failure, "pause_after": pause_after}
     patch, notify = _given(own), _given(told)
     values: JsonObject = dict(map(_pair, settings or ()))
-    for name in reset or ():
+    for name in ("events" if name == "on" else name for name in reset or ()):
         into, key = (patch, name) if name in _OWN else (notify, _NOTIFY[name]) if name in _NOTIFY else (values, name)
         if into.setdefault(key.removeprefix("settings."), None) is not None:
             raise InvalidArgument(f"{name} is both given and reset.", "Leave one out.")
     return patch | {key: part for key, part in (("settings", values), ("notify", notify)) if part}
+
+
+def _events(pairs: list[str]) -> JsonObject:
+    patterns: dict[str, list[str]] = {}
+    for pair in pairs:
+        type, equals, pattern = pair.partition("=")
+        if not equals:
+            raise InvalidArgument("--on takes EVENT=PATTERN.", "For example: --on pack.completed=collector")
+        patterns.setdefault(type.strip().lower(), []).extend([] if pattern.strip().lower() == "off" else [pattern])
+    return {type: list(each) for type, each in patterns.items()}
 
 
 def _given(options: JsonObject) -> JsonObject:

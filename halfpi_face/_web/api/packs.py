@@ -28,7 +28,7 @@ _Zone = Annotated[Name | None, Field(description="The person's, for a schedule t
 
 class _Overridden(Shape):
     overrides: JsonObject = Field(default={}, examples=[{"schedule": ["0 8 * * 1-5"], "settings": {"depth": "deep"}}])
-    """Of `settings`, `device`, `workspace`, `project`, `model`, `mode`, `schedule`, `timezone` and `notify`.
+    """Of `settings`, `device`, `workspace`, `project`, `model`, `mode`, `schedule`, `timezone`, `events`, `notify`.
     Null gives one back to the manifest."""
 
 
