@@ -4,7 +4,7 @@ import json
 import shlex
 from collections.abc import Iterator
 
-from halfpi_core.packs import Manifest, as_text
+from halfpi_core.packs import Manifest, as_text, fill_text, template_values
 from halfpi_mind.devices.records import Device
 from halfpi_mind.packs import placing, records, secrets
 from halfpi_mind.packs.records import Pack
@@ -45,7 +45,7 @@ def hand_of(reader: Reader, pack: Pack) -> Device | None:
 
 def to_probe(manifest: Manifest) -> set[Need]:
     return {
-        *(("programs", name) for entry in manifest.needs.programs for name in _names_in(entry)),
+        *(("programs", name) for entry in manifest.needs.programs for name in _names_in(entry, manifest)),
         *(("modules", name) for name in manifest.needs.modules),
         *(("variables", secret.name) for secret in manifest.secrets if not secret.optional),
     }
@@ -62,15 +62,16 @@ def store(tx: Transaction, hand: str, found: dict[Need, bool]) -> None:
     tx.topics.add(records.TOPIC)
 
 
-def _names_in(entry: str) -> list[str]:
-    """`chromium | google-chrome` is met by either."""
-    return [name.strip() for name in entry.split("|") if name.strip()] or [entry]
+def _names_in(entry: str, manifest: Manifest) -> list[str]:
+    """`chromium | google-chrome` is met by either, and `{{path}}` by the program that this setting names."""
+    names = (fill_text(name, template_values(manifest, {})).strip() for name in entry.split("|"))
+    return list(filter(None, names)) or [entry]
 
 
 def _lacking_on(reader: Reader, hand: Device, pack: Pack, manifest: Manifest) -> Iterator[tuple[str, str]]:
     found, fixes = findings(reader, hand.id), manifest.needs.install
     for entry in manifest.needs.programs:
-        names = _names_in(entry)
+        names = _names_in(entry, manifest)
         if not any(found.get(("programs", name), True) for name in names):
             fix = next((fixes[name] for name in (entry, *names) if name in fixes), None)
             usual = f"Install it on {hand.name}, in a folder on the PATH of its Hand."

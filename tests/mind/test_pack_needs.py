@@ -43,6 +43,13 @@ def test_a_missing_program_has_its_fix_and_any_of_its_names_will_do(shared):
     assert {each.name: each.status for each in shared.call("packs")}["programs"] == "idle"
 
 
+def test_a_setting_can_name_the_program(shared):
+    tables = '[hand.needs]\nprograms = ["{{path}} | hp-usual"]\n[[hand.settings]]\nname = "path"'
+    assert install(shared, "placed", tables=tables).problems[0].cause == "study lacks the program hp-usual."
+    shared.face.cli("pack", "configure", "placed", "--set", "path=/bin/sh")
+    assert shared.call("pack", "placed").status == "idle"
+
+
 def test_a_start_is_refused_until_the_program_is_there_with_no_listing_in_between(shared):
     install(shared, "late", say("Done."), tables='[hand.needs]\nprograms = ["hp-late"]')
     with pytest.raises(Refused, match=r"lacks the program hp-late\. Install it on study"):
