@@ -1,0 +1,1 @@
+"""The browser pack. `serve` holds Chromium for the run, and the other tools write to it through `mailbox`."""
