@@ -105,9 +105,9 @@ class Actions:
 
     async def snapshot(self, part: int = 1, find: str = "") -> Result:
         page = await self.tabs.shown()
+        text = self.password.hidden_in(await content.structure(page))
         if page.url.startswith(ERROR_PAGE):
             raise Failure("The page did not load.", "Call back or navigate.")
-        text = self.password.hidden_in(await page.aria_snapshot(mode="ai")).replace(" [cursor=pointer]", "")
         if find:
             text = "\n".join(line.strip() for line in text.splitlines() if find.casefold() in line.casefold())
         heading = [f"Page: {self.journal.line(await page.title())}", f"URL: {self.journal.line(page.url)}"]

@@ -1,8 +1,9 @@
-"""A page's tables and links, and long texts in parts."""
+"""A page's structure, tables and links, and long texts in parts."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
-from playwright.async_api import Locator
+from playwright.async_api import Error, Locator, Page
 
 from halfpi_core.packkit import Failure
 
@@ -32,6 +33,15 @@ _TABLES = f"""(root, room) => {{ {_WITHIN}
     }}
     return tables.filter((grid) => grid.length);
 }}"""
+
+
+async def structure(page: Page) -> str:
+    """Playwright waits for a frame that has no document, such as a lazy one, until its time is up."""
+    text = None
+    if not all(frame.url for frame in page.frames):
+        with suppress(Error):
+            text = await page.aria_snapshot(mode="ai", timeout=limits.FRAME_S * 1000)
+    return (text or await page.aria_snapshot(mode="ai")).replace(" [cursor=pointer]", "")
 
 
 async def links(root: Locator) -> str:

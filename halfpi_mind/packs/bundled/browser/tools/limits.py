@@ -3,6 +3,7 @@
 START_S = 120
 LOAD_S = 30
 ELEMENT_S = 10
+FRAME_S = 1
 ACTION_S = 60
 """For all of one action, apart from its downloads. A page that takes longer is taken to hang."""
 DOWNLOAD_S = 300

@@ -45,7 +45,7 @@ class Password:
         return re.sub("|".join(map(re.escape, spellings)), _MASK, text) if spellings else text
 
     async def is_visible(self, page: Page) -> bool:
-        for frame in page.frames if self else ():
+        for frame in (frame for frame in page.frames if self and frame.url):
             texts = await frame.locator("input:not([type=password i]):visible, textarea:visible").evaluate_all(_SHOWN)
             texts += await frame.locator("body").all_inner_texts()
             if any(self.hidden_in(str(text)) != str(text) for text in texts):

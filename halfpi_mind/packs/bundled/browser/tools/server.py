@@ -88,11 +88,14 @@ async def opened(call: Call, secret: str) -> AsyncIterator[Session]:
     login = password.Password(secret, Domains(call.settings.get("password_domains") or allowed, "password_domains"))
     journal, arriving = Journal(login.hidden_in), call.scratch / "downloads"
     gate, downloads = Gate(domains, journal.note), Downloads(arriving, call.output, journal, login.hidden_in)
-    # What Chromium asks for on its own account meets a gate that lets nothing through.
-    async with Gate(Domains([])).listening() as shut, gate.listening() as proxy, async_playwright() as playwright:
-        async with await chromium.launch(playwright, program, shut, arriving) as browser:
-            tabs = Tabs(await browser.new_context(proxy=chromium.through(proxy)), journal, downloads)
-            yield Session(browser, Actions(tabs, journal, downloads, login, domains, gate, call.output))
+    async with (
+        Gate(Domains([])).listening() as shut,  # for what Chromium asks on its own account
+        gate.listening() as proxy,
+        async_playwright() as playwright,
+        await chromium.launch(playwright, program, shut, arriving) as browser,
+    ):
+        tabs = Tabs(await browser.new_context(proxy=chromium.through(proxy)), journal, downloads)
+        yield Session(browser, Actions(tabs, journal, downloads, login, domains, gate, call.output))
 
 
 async def serve(call: Call) -> None:

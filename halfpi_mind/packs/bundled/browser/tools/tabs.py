@@ -4,6 +4,7 @@ import asyncio
 import re
 import time
 from contextlib import suppress
+from weakref import WeakSet
 
 from playwright.async_api import BrowserContext, Dialog, Error, Frame, Locator, Page, Request, Response
 
@@ -14,6 +15,8 @@ from .downloads import Downloads
 from .journal import Journal
 
 ERROR_PAGE = "chrome-error:"
+_EAGER = "document.querySelectorAll('iframe[loading]').forEach((frame) => frame.loading = 'eager')"
+"""Nobody scrolls, so a lazy frame would never load."""
 _REF = re.compile(r"\[?(?:ref=)?((?:f\d+)?e\d+)\]?")
 
 
@@ -21,6 +24,7 @@ class Tabs:
     def __init__(self, context: BrowserContext, journal: Journal, downloads: Downloads) -> None:
         self._context, self._journal, self._downloads = context, journal, downloads
         self._loading: set[Request] = set()
+        self._dropped: WeakSet[Page] = WeakSet()
         self._stirred = 0.0
         self.answer: str | None = None
         """With a text, the next question in a dialog gets OK."""
@@ -33,11 +37,15 @@ class Tabs:
         context.on("requestfinished", self._loaded)
         context.on("requestfailed", self._loaded)
 
+    @property
+    def _pages(self) -> list[Page]:
+        return [page for page in self._context.pages if page not in self._dropped]
+
     def __len__(self) -> int:
-        return len(self._context.pages)
+        return len(self._pages)
 
     async def current(self) -> Page:
-        return self._context.pages[-1] if len(self) else await self._context.new_page()
+        return self._pages[-1] if len(self) else await self._context.new_page()
 
     async def shown(self) -> Page:
         """The current page, which must hold something."""
@@ -55,19 +63,28 @@ class Tabs:
 
     async def settle(self) -> None:
         """Wait until the page rests. A pop-up that loaded nothing is closed."""
+        if len(self) and not all(frame.url for frame in self._pages[-1].frames):
+            with suppress(Error):
+                await self._pages[-1].evaluate(_EAGER)
         self._stirred = began = time.monotonic()
         while (now := time.monotonic()) < began + limits.SETTLE_S:
             if not self._loading and now > self._stirred + limits.QUIET_S:
                 break
             await asyncio.sleep(limits.POLL_S)
         self._loading.clear()  # a stream that never ends is waited for only once
-        for page in self._context.pages[1:]:
+        for page in self._pages[1:]:
             if page.url.startswith(ERROR_PAGE):
-                await page.close()
+                await self._drop(page)
 
     async def abandon(self) -> None:
         """Close every page, since a script that hangs holds up all that share its process. Cookies stay."""
-        await asyncio.gather(*(page.close() for page in self._context.pages), return_exceptions=True)
+        await asyncio.gather(*map(self._drop, self._pages))
+
+    async def _drop(self, page: Page) -> None:
+        """It stops being current at once, though closing takes a while."""
+        self._dropped.add(page)
+        with suppress(Error):
+            await page.close()
 
     async def _opened(self, page: Page) -> None:
         self._stirred = time.monotonic()
@@ -77,13 +94,11 @@ class Tabs:
         self._journal.visit(page.url)
         if len(self) > limits.TABS:
             self._journal.note(f"A pop-up was closed, since {limits.TABS} tabs are open.")
-            with suppress(Error):
-                await page.close()
+            await self._drop(page)
 
     async def _crashed(self, page: Page) -> None:
         self._journal.note("The page crashed and was closed. Call navigate to go on.", always=True)
-        with suppress(Error):
-            await page.close()
+        await self._drop(page)
 
     async def _asked(self, dialog: Dialog) -> None:
         """A page stands still while its dialog is open, so none is left open."""

@@ -1,0 +1,127 @@
+"""The browser pack through the three real processes."""
+
+import hmac
+import json
+import re
+
+import httpx
+import psutil
+import pytest
+
+from tests.packs.browser.portal import INVOICE, PASSWORD, SHELL, Portal, program, ref_in
+from tests.support.model_server import batch, call
+from tests.support.pack_runs import ended, holding
+from tests.support.site import Site, redirect
+from tests.support.world import World, finish, until
+
+
+@pytest.fixture(scope="module")
+def module_world():
+    program(SHELL)
+    with World() as world, Portal() as world.portal:
+        world.start(max_access="network")
+        cli = world.face.cli
+        assert "allowed_domains" in cli("pack", "enable", "browser").stdout
+        assert world.call("pack", "browser").status == "setup_needed"
+        cli("pack", "configure", "browser", "--set", f"allowed_domains={world.portal.url}", "--set", "username=ann")
+        cli("pack", "secret", "browser", "BROWSER_PASSWORD", input=PASSWORD)
+        yield world
+
+
+def on_page(*actions):
+    """One reply with these calls, each on an element of the last page that the model saw."""
+
+    def step(request):
+        seen = next(text for text in reversed(request.results) if "[ref=" in text)
+        return batch(*(call(tool, ref=ref_in(seen, element), **args) for tool, element, args in actions))
+
+    return step
+
+
+def approved(world, run=None):
+    world.call("approve", world.approval().id)
+    return run and ended(world, run)
+
+
+def browsers(world):
+    found = []
+    for process in world.strays():
+        try:
+            found += [process] * ("--remote-debugging-pipe" in " ".join(process.cmdline()))
+        except psutil.Error:
+            continue
+    return found
+
+
+def test_it_logs_in_extracts_downloads_and_fills_in_a_form(shared):
+    world, portal = shared, shared.portal
+    task = world.model.script(
+        call("navigate", url=portal.url),
+        on_page(
+            ("type", 'textbox "User"', {"text": "ann"}),
+            ("type", 'textbox "Password"', {"secret": "BROWSER_PASSWORD", "submit": True}),
+        ),
+        batch(call("extract", what="tables"), call("screenshot")),
+        on_page(
+            ("download", 'link "Latest invoice"', {}),
+            ("type", 'textbox "Note"', {"text": "Grüße"}),
+            ("select", 'combobox "Size"', {"option": "Large"}),
+            ("click", 'checkbox "Express"', {}),
+            ("click", 'button "Order"', {}),
+        ),
+        lambda request: call(
+            "finish", report=re.search(r"Order \d+ is placed", request.results[-1])[0], succeeded=True
+        ),
+    )
+    process = world.face.spawn("face", "pack", "run", "browser", "--input", f"task={task}", "--detach", "--json")
+    id = json.loads(finish(process).stdout)["id"]
+    world.approval()
+    assert not portal.visits and not browsers(world)
+    run = approved(world, world.call("pack_run", id))
+    assert run.status == "completed", run.error
+    print(run.output, world.model.requests[-1].results)
+    assert portal.orders == [{"note": "Grüße", "size": "l", "fast": "on"}]
+    assert run.output.startswith(f"Order 77 is placed\n\nPages opened:\n- {portal.url}/\n- {portal.url}/account\n")
+
+    world.face.cli("pack", "files", run.id, "--all", "--to", "kept")
+    kept = {path.name: path.read_bytes() for path in (world.user_home / "kept").iterdir()}
+    (picture,) = (image for message in world.model.requests[-1].messages for image in message.images)
+    assert kept.pop("screenshot.jpg") == picture and picture.startswith(b"\xff\xd8")
+    (invoice,) = (name for name in kept if name.endswith("invoice_1042.pdf"))
+    table = '\ufeff"No.","For","Amount"\r\n"1042","Paper","18.50"\r\n"1043","\'=1+1","-4.25"\r\n'
+    assert kept == {invoice: INVOICE, "table.csv": table.encode()}
+    assert not any("orchard" in request.text for request in world.model.requests)
+    until(lambda: not browsers(world), "Chromium to end with the run")
+    assert holding("orchard", world.root) == []
+
+
+def test_under_landlock_on_an_old_kernel_a_webhook_cannot_widen_the_domains(shared):
+    world, portal = shared, shared.portal
+    world.hand.configure("network", 'sandbox = "landlock"')
+    world.hand.restart(env={"HALFPI_LANDLOCK_ABI": "4"})
+    with Site() as outside:
+        portal.pages["/away"] = redirect(outside.url)
+        task = world.model.script(
+            batch(*(call("navigate", url=url) for url in (portal.url, outside.url, f"{portal.url}/away"))),
+            call("finish", report="It is out of reach.", succeeded=False),
+        )
+        world.face.cli("pack", "configure", "browser", "--set", f"task={task}")
+        wider = {"allowed_domains": [outside.url]}
+        hook, body = world.call("pack_webhook", "browser"), json.dumps(wider | {"settings": wider, "inputs": wider})
+        signature = hmac.digest(hook.secret.encode(), body.encode(), "sha256").hex()
+        headers = {"X-Hub-Signature-256": f"sha256={signature}", "X-GitHub-Delivery": "1"}
+        id = httpx.post(hook.url, content=body, headers=headers, trust_env=False, timeout=60).json()["run"]
+        run = approved(world, world.call("pack_run", id))
+        assert "Page: Sign in" in world.model.requests[-1].results[0]
+        assert run.status == "failed" and f"Blocked:\n- 127.0.0.1:{outside.port}" in run.error
+        assert outside.connections == 0
+    until(lambda: not browsers(world), "Chromium to end with the run")
+
+
+def test_a_browser_that_is_missing_or_does_not_start_fails_the_run_before_the_model_is_asked(shared):
+    world, asked = shared, len(shared.model.requests)
+    for path, cause in (("/nowhere/chrome", "which is no program"), ("/bin/false", "/bin/false did not start")):
+        world.face.cli("pack", "configure", "browser", "--set", f"chromium={path}")
+        run = approved(world, world.call("run_pack", "browser", {"task": "Look."}))
+        assert run.status == "failed" and cause in run.error
+    assert len(world.model.requests) == asked
