@@ -121,7 +121,7 @@ async def test_nothing_reaches_a_server_that_is_not_allowed(name, tmp_path):
             for url in (outside.url, f"{user.site.url}/away", f"{user.site.url}@127.0.0.1:{outside.port}"):
                 assert blocked in await user.do("navigate", url=url, ok=False)
             assert blocked in await user.do("download", url=outside.url, ok=False)
-            for url in (file.as_uri(), f"view-source:{file.as_uri()}", "chrome://version", "javascript:1", "data:,a"):
+            for url in (file.as_uri(), f"view-source:{file.as_uri()}", "chrome://version", "javascript:a", "data:,a"):
                 assert "Only http and https" in await user.do("navigate", url=url, ok=False)
             assert "canary" not in await user.open(f'<iframe src="{file.as_uri()}"></iframe>')
             await user.do("screenshot")

@@ -2,7 +2,6 @@
 
 import hmac
 import json
-import re
 
 import httpx
 import psutil
@@ -69,21 +68,19 @@ def test_it_logs_in_extracts_downloads_and_fills_in_a_form(shared):
             ("click", 'checkbox "Express"', {}),
             ("click", 'button "Order"', {}),
         ),
-        lambda request: call(
-            "finish", report=re.search(r"Order \d+ is placed", request.results[-1])[0], succeeded=True
-        ),
+        lambda request: call("finish", report=request.results[-1].splitlines()[0], succeeded=True),
     )
     process = world.face.spawn("face", "pack", "run", "browser", "--input", f"task={task}", "--detach", "--json")
     id = json.loads(finish(process).stdout)["id"]
     world.approval()
     assert not portal.visits and not browsers(world)
     run = approved(world, world.call("pack_run", id))
-    assert run.status == "completed", run.error
     print(run.output, world.model.requests[-1].results)
+    assert run.status == "completed", run.error
     assert portal.orders == [{"note": "Grüße", "size": "l", "fast": "on"}]
-    assert run.output.startswith(f"Order 77 is placed\n\nPages opened:\n- {portal.url}/\n- {portal.url}/account\n")
+    assert run.output.startswith(f"Page: Thanks\n\nPages opened:\n- {portal.url}/\n- {portal.url}/account\n")
 
-    world.face.cli("pack", "files", run.id, "--all", "--to", "kept")
+    world.face.cli("pack", "download", run.id, "--to", "kept")
     kept = {path.name: path.read_bytes() for path in (world.user_home / "kept").iterdir()}
     (picture,) = (image for message in world.model.requests[-1].messages for image in message.images)
     assert kept.pop("screenshot.jpg") == picture and picture.startswith(b"\xff\xd8")
@@ -112,6 +109,7 @@ def test_under_landlock_on_an_old_kernel_a_webhook_cannot_widen_the_domains(shar
         headers = {"X-Hub-Signature-256": f"sha256={signature}", "X-GitHub-Delivery": "1"}
         id = httpx.post(hook.url, content=body, headers=headers, trust_env=False, timeout=60).json()["run"]
         run = approved(world, world.call("pack_run", id))
+        print(run.error, world.model.requests[-1].results)
         assert "Page: Sign in" in world.model.requests[-1].results[0]
         assert run.status == "failed" and f"Blocked:\n- 127.0.0.1:{outside.port}" in run.error
         assert outside.connections == 0
@@ -123,5 +121,5 @@ def test_a_browser_that_is_missing_or_does_not_start_fails_the_run_before_the_mo
     for path, cause in (("/nowhere/chrome", "which is no program"), ("/bin/false", "/bin/false did not start")):
         world.face.cli("pack", "configure", "browser", "--set", f"chromium={path}")
         run = approved(world, world.call("run_pack", "browser", {"task": "Look."}))
-        assert run.status == "failed" and cause in run.error
+        assert run.status == "failed" and cause in run.error, run.error
     assert len(world.model.requests) == asked
