@@ -74,8 +74,11 @@ def test_it_logs_in_extracts_downloads_and_fills_in_a_form(shared):
     id = json.loads(finish(process).stdout)["id"]
     world.approval()
     assert not portal.visits and not browsers(world)
-    run = approved(world, world.call("pack_run", id))
-    print(run.output, world.model.requests[-1].results)
+    approved(world)
+    for path in ("/account", "/invoice", "/order"):
+        until(lambda path=path: any(visit.target == path for visit in portal.visits), path)
+    run = ended(world, world.call("pack_run", id))
+    print(run.output)
     assert run.status == "completed", run.error
     assert portal.orders == [{"note": "Grüße", "size": "l", "fast": "on"}]
     assert run.output.startswith(f"Page: Thanks\n\nPages opened:\n- {portal.url}/\n- {portal.url}/account\n")
@@ -84,9 +87,8 @@ def test_it_logs_in_extracts_downloads_and_fills_in_a_form(shared):
     kept = {path.name: path.read_bytes() for path in (world.user_home / "kept").iterdir()}
     (picture,) = (image for message in world.model.requests[-1].messages for image in message.images)
     assert kept.pop("screenshot.jpg") == picture and picture.startswith(b"\xff\xd8")
-    (invoice,) = (name for name in kept if name.endswith("invoice_1042.pdf"))
     table = '\ufeff"No.","For","Amount"\r\n"1042","Paper","18.50"\r\n"1043","\'=1+1","-4.25"\r\n'
-    assert kept == {invoice: INVOICE, "table.csv": table.encode()}
+    assert kept == {"invoice_1042.pdf": INVOICE, "table.csv": table.encode()}
     assert not any("orchard" in request.text for request in world.model.requests)
     until(lambda: not browsers(world), "Chromium to end with the run")
     assert holding("orchard", world.root) == []
@@ -109,7 +111,6 @@ def test_under_landlock_on_an_old_kernel_a_webhook_cannot_widen_the_domains(shar
         headers = {"X-Hub-Signature-256": f"sha256={signature}", "X-GitHub-Delivery": "1"}
         id = httpx.post(hook.url, content=body, headers=headers, trust_env=False, timeout=60).json()["run"]
         run = approved(world, world.call("pack_run", id))
-        print(run.error, world.model.requests[-1].results)
         assert "Page: Sign in" in world.model.requests[-1].results[0]
         assert run.status == "failed" and f"Blocked:\n- 127.0.0.1:{outside.port}" in run.error
         assert outside.connections == 0
