@@ -78,13 +78,12 @@ def test_it_logs_in_extracts_downloads_and_fills_in_a_form(shared):
     for path in ("/account", "/invoice", "/order"):
         until(lambda path=path: any(visit.target == path for visit in portal.visits), path)
     run = ended(world, world.call("pack_run", id))
-    print(run.output)
     assert run.status == "completed", run.error
     assert portal.orders == [{"note": "Grüße", "size": "l", "fast": "on"}]
     assert run.output.startswith(f"Page: Thanks\n\nPages opened:\n- {portal.url}/\n- {portal.url}/account\n")
 
     world.face.cli("pack", "download", run.id, "--to", "kept")
-    kept = {path.name: path.read_bytes() for path in (world.user_home / "kept").iterdir()}
+    kept = {path.name: path.read_bytes() for path in (world.user_home / "kept" / "output").iterdir()}
     (picture,) = (image for message in world.model.requests[-1].messages for image in message.images)
     assert kept.pop("screenshot.jpg") == picture and picture.startswith(b"\xff\xd8")
     table = '\ufeff"No.","For","Amount"\r\n"1042","Paper","18.50"\r\n"1043","\'=1+1","-4.25"\r\n'

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from playwright.async_api import Error, Locator
+from playwright.async_api import Locator
 
 from halfpi_core.packkit import Failure, Result, write_csv
 
@@ -43,13 +43,7 @@ class Actions:
         return Result(f"The browser is ready. {NAME} is {'set' if self.password else 'not set'}.")
 
     async def navigate(self, url: str) -> None:
-        url = self._address(url)
-        try:
-            await (await self.tabs.current()).goto(url, wait_until="domcontentloaded")
-        except Error as error:
-            if "Download is starting" not in error.message:
-                await self.tabs.settle()  # or Chromium's error page would interrupt the next navigation
-                raise
+        await self.tabs.go(self._address(url))
 
     async def back(self) -> None:
         page = await self.tabs.shown()
@@ -91,17 +85,14 @@ class Actions:
             await self._click(element)
         elif _origin(url := self._address(url)) == _origin((page := await self.tabs.current()).url):
             await page.evaluate(_DOWNLOAD, url)
-        else:  # `download` on a link counts only within one origin
-            await self.navigate(url)
-            await self.tabs.settle()
-            if self.downloads.begun == begun:
-                await page.evaluate(_DOWNLOAD, page.url)
+        elif await self.tabs.go(url):  # `download` on a link counts only within one origin
+            await page.evaluate(_DOWNLOAD, page.url)
         with suppress(TimeoutError):
             async with asyncio.timeout(limits.LOAD_S):
                 while self.downloads.begun == begun and not (await self.tabs.current()).url.startswith(ERROR_PAGE):
                     await asyncio.sleep(limits.POLL_S)
         if self.downloads.begun == begun:
-            raise Failure("No download began.", "Call snapshot to see what happened.")
+            raise Failure("No download began.", "Call snapshot. If the page is now the file, download its url.")
 
     async def snapshot(self, part: int = 1, find: str = "") -> Result:
         page = await self.tabs.shown()

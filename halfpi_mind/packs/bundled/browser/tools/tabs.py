@@ -26,6 +26,7 @@ class Tabs:
         self._loading: set[Request] = set()
         self._dropped: WeakSet[Page] = WeakSet()
         self._stirred = 0.0
+        self._arrived = asyncio.Event()
         self.answer: str | None = None
         """With a text, the next question in a dialog gets OK."""
         context.set_default_timeout(limits.ELEMENT_S * 1000)
@@ -52,6 +53,21 @@ class Tabs:
         if not len(self):
             raise Failure("No page is open.", "Call navigate.")
         return await self.current()
+
+    async def go(self, url: str) -> bool:
+        """False if the address gave a download instead of a page."""
+        page = await self.current()
+        self._arrived.clear()
+        try:
+            await page.goto(url, wait_until="domcontentloaded")
+        except Error as error:
+            if "Download is starting" in error.message:
+                return False
+            if "net::" in error.message and "ERR_ABORTED" not in error.message:
+                with suppress(TimeoutError):  # Chromium's error page follows, and would interrupt the next navigation
+                    await asyncio.wait_for(self._arrived.wait(), limits.ELEMENT_S)
+            raise
+        return True
 
     async def element(self, ref: str) -> Locator:
         if found := _REF.fullmatch(ref.strip()):
@@ -119,6 +135,7 @@ class Tabs:
 
     def _navigated(self, frame: Frame) -> None:
         if frame.parent_frame is None:
+            self._arrived.set()
             self._journal.visit(frame.url)
 
     def _requested(self, request: Request) -> None:
