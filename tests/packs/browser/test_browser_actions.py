@@ -212,7 +212,8 @@ async def test_downloads_are_kept_whole_or_not_at_all(user, monkeypatch):
         "/cut.bin": page("half", Content_Length="99", **attached),
         "/endless.bin": lambda _: page(itertools.repeat(b"x" * 4096), **attached),
     }
-    made = "Object.assign(document.createElement('a'), {href: self.URL.createObjectURL(new Blob(['made'])), download: 'm.a'})"
+    link = "{href: self.URL.createObjectURL(new Blob(['made'])), download: 'm.a'}"
+    made = f"Object.assign(document.createElement('a'), {link})"
     await user.open(f'<a href=/notes.txt>Notes</a><button onclick="{made}.click()">Export</button>')
     before = set(user.output.iterdir())
     await user.do("download", on='link "Notes"')
