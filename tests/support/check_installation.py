@@ -1,7 +1,7 @@
 """Check an installation away from the checkout: python -m tests.support.check_installation BIN_FOLDER
 
 Its `halfpi up` must pair its own three processes, and take a request through a file tool and a command. Its
-`halfpi web` must have the templates and static files of the checkout.
+`halfpi web` must have the templates and static files of the checkout, and its Mind the bundled packs.
 """
 
 import subprocess
@@ -12,10 +12,12 @@ from pathlib import Path
 
 import httpx
 
+from halfpi_core.packs import read_bundle
 from tests.support.model_server import ModelServer, call, say, shell
 from tests.support.world import spare_port, until
 
 WEB = Path(__file__).parents[2] / "halfpi_face" / "_web"
+PACKS = Path(__file__).parents[2] / "halfpi_mind" / "packs" / "bundled"
 
 
 def check(programs, scratch, model):
@@ -34,6 +36,15 @@ def check(programs, scratch, model):
     for name in ("halfpi-mind", "halfpi-hand"):
         subprocess.run([programs / name, "--help"], env=env, cwd=work, check=True, stdout=subprocess.DEVNULL)
     check_pages(programs, env, work)
+    check_packs(programs)
+
+
+def check_packs(programs):
+    def digests(folder):
+        return {path.parent.name: read_bundle(path.parent).digest for path in folder.glob("*/HAND.toml")}
+
+    (installed,) = programs.parent.glob("lib/*/site-packages/halfpi_mind/packs/bundled")
+    assert digests(installed) == digests(PACKS) != {}
 
 
 def check_pages(programs, env, work):
