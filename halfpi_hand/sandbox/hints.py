@@ -9,16 +9,16 @@ from halfpi_hand.sandbox.guest import NO_GUEST
 _NETWORK = re.compile(
     r"network is unreachable|could(n't| not) (resolve|connect)|name resolution|name or service not known|getaddrinfo"
     r"|connection refused|failed to (connect|lookup|establish)|unable to (resolve|connect)|dns error|dial (tcp|udp)"
-    r"|EAI_AGAIN|ENOTFOUND|ENETUNREACH|ECONNREFUSED|socket: |/dev/(tcp|udp)/|(connect|listen) EPERM|urlopen error"
-    r"|socket\.py|no matching distribution",
+    r"|\b(EAI_AGAIN|ENOTFOUND|ENETUNREACH|ECONNREFUSED)\b|socket: |/dev/(tcp|udp)/|(connect|listen) EPERM"
+    r"|urlopen error|socket\.py|no matching distribution",
     re.IGNORECASE,
 )
 _REFUSED = re.compile(
-    r"read-only file system|permission denied|operation not permitted|resource busy|EROFS|EACCES|EPERM|EBUSY"
+    r"read-only file system|permission denied|operation not permitted|resource busy|\bE(ROFS|ACCES|PERM|BUSY)\b"
     r"|no new privileges|must be (setuid|owned by uid 0)|readonly database",
     re.IGNORECASE,
 )
-_ABSENT = re.compile(r"no such file|ENOENT|cannot connect to the|failed to connect to .*bus", re.IGNORECASE)
+_ABSENT = re.compile(r"no such file|\bENOENT\b|cannot connect to the|failed to connect to .*bus", re.IGNORECASE)
 _FULL_PATH = re.compile(r"""(?<![\w.:/-])(?:\.\.)?/[^\s'"`:,)]+""")
 _SHELLS = ("/bin/bash", "/bin/sh")
 _GIT_CONTROLS = re.compile(r"\.git/(hooks|config)")
