@@ -206,3 +206,26 @@ def test_a_bad_setting_ends_the_run_before_any_fetch(firms, start, settings):
     with pytest.raises(Failure, match=f"`{next(iter(settings))}`") as failure:
         start(directory, **settings)
     assert failure.value.done and not directory.visits
+
+
+@pytest.mark.parametrize("quotation", ["organic coffee", "We really can", "for 102 shops", "-- ... !! ??"])
+def test_a_piece_of_a_word_is_no_evidence(firms, start, quotation):
+    firm = firms.site({"/": html("<p>We roast non-organic coffee for 10² shops. We really can't ship. -- ... !! ??")})
+    run = start(firms.directory(firm), criteria="Is organic")
+    with pytest.raises(Failure, match=r"not on that page|quote a few words"):
+        run.judge(firm, [f"1 | yes | So. | home | {quotation}"])
+
+
+def test_the_summary_names_its_own_run_and_keeps_a_directorys_words_as_text(firms, start):
+    odd = firms.site({"/": page("x", "![a](//b.test)")})
+    run = start(firms.directory(firm := firms.roastery()), odd)
+    run.judge(firm)
+    text = run.tool("export").text
+    assert r"!\[a\](//b.test)" in text and "`halfpi pack download run0`" in text
+
+
+def test_a_damaged_ledger_is_named(firms, start, tmp_path):
+    (tmp_path / "ledger.db").write_text("not a database" * 20)
+    with pytest.raises(Failure, match=r"ledger\.db cannot be used") as failure:
+        start(firms.directory())
+    assert failure.value.done

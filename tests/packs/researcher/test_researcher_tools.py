@@ -66,6 +66,9 @@ def informed(site, tmp_path_factory):
         "The history says [1]:\n\n> The bridge opened to traffic\n> in March 1932",
         "> It wasn't cheap. [1]\n> — The harbour's history",
         '> "It wasn\'t cheap", says the history [1].',
+        "> It wasn't cheap. [The history](SITE/history)",
+        "> It wasn't cheap ([the history](SITE/history))",
+        "> The bridge [opened to traffic](SITE/history)",
         'Nobody calls it "the finest bridge". It is old [1].',
         '| Claim | Source |\n|---|---|\n| "twice the estimate" | [2] |',
         "历史页面写道：「opened to traffic」【1】。",
@@ -89,6 +92,8 @@ def test_honest_prose_is_kept(informed, site, text):
         ('It "opened to trains [1].', "Close the quotation"),
         ('It is old [1].\n\n    "It opened to trains" [1]', "not in source [1]"),
         ("> It opened to trains [1]", "not in source [1]"),
+        ("> The bridge [fell down in 1950](SITE/history)", "not in source [1]"),
+        ("> It wasn't cheap. [" + "It fell down. " * 5 + "](SITE/history)", "not in source [1]"),
         ('> "It wasn\'t cheap" ' + "and so on " * 5 + "[1]", "not in source [1]"),
         *(
             (f"It {start}opened to trains{end} [1].", "not in source [1]")

@@ -44,6 +44,7 @@ def test_a_draft_passes_up_to_the_limit(pack):
         ({"posts": list(map(str, range(26)))}, "not 26"),
         ({"posts": ["Same.", "Same. "]}, "Post 2 repeats post 1"),
         ({"posts": ["a\x1b[2J"]}, "U+001B"),
+        ({"posts": ["Half \ud83d"]}, "U+D83D"),
         ({"posts": ["Hi."], "reply_to": "@bob"}, "in digits"),
     ],
 )

@@ -3,7 +3,7 @@
 import fcntl
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Self
 
@@ -16,7 +16,7 @@ from .brief import Brief
 from .companies import Company
 from .crawler import Crawler, Moved
 from .domains import domain_of, home_of, is_platform
-from .ledger import Ledger, Outcome
+from .ledger import Ledger, Outcome, opened
 from .verdicts import Verdict
 
 SEEN, EXCLUDED = "seen before", "excluded"
@@ -62,7 +62,7 @@ class Hunt:
         with (call.scratch / "lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             progress = Progress.model_validate_json(file.read_bytes()) if file.exists() else Progress()
-            with closing(Ledger(call.state)) as ledger:
+            with opened(call.state) as ledger:
                 yield cls(Brief.of(call), ledger, progress)
             draft.write_text(progress.model_dump_json(), encoding="utf-8")
             draft.replace(file)

@@ -3,9 +3,12 @@
 import json
 import sqlite3
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from enum import StrEnum
 from pathlib import Path
+
+from halfpi_core.packkit import Failure
 
 from . import limits
 
@@ -27,12 +30,8 @@ class Outcome(StrEnum):
 class Ledger:
     """Each write is durable by itself. An export counts only once Mind has said that its run completed."""
 
-    def __init__(self, folder: Path) -> None:
-        self._db = sqlite3.connect(folder / "ledger.db")
-        self._db.executescript(_SCHEMA)
-
-    def close(self) -> None:
-        self._db.close()
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._db = connection
 
     def settle(self, last_completed: str | None) -> None:
         """Every run starts with this, and runs never overlap, so at most one export is in doubt."""
@@ -78,3 +77,15 @@ class Ledger:
     def entry(self, url: str) -> list[str] | None:
         row = self._db.execute("SELECT sites FROM entries WHERE url = ?", [url]).fetchone()
         return json.loads(row[0]) if row else None
+
+
+@contextmanager
+def opened(folder: Path) -> Iterator[Ledger]:
+    path = folder / "ledger.db"
+    try:
+        with closing(sqlite3.connect(path)) as connection:
+            connection.executescript(_SCHEMA)
+            yield Ledger(connection)
+    except sqlite3.DatabaseError as error:
+        advice = "Check the disk. If the file is damaged, delete it, and name the earlier leads in `exclude_file`."
+        raise Failure(f"{path} cannot be used: {error}.", advice, done=True) from None

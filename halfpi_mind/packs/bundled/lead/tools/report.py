@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from halfpi_core.packkit import write_csv
+from halfpi_core.packkit import markdown_text, write_csv
 
 from .brief import Criterion
 from .facts import FACTS
@@ -23,7 +23,7 @@ def write_files(folder: Path, hunt: Hunt) -> None:
     write_csv(folder / "others.csv", ["outcome", "why", *header], others)
 
 
-def summary(hunt: Hunt) -> str:
+def summary(hunt: Hunt, run: str) -> str:
     """It holds domains and no text of their pages, since it is shown as Markdown."""
     progress, rows = hunt.progress, _best_first(hunt)
     counts, dropped = Counter(row.outcome for row in rows), Counter(progress.dropped.values())
@@ -36,7 +36,7 @@ def summary(hunt: Hunt) -> str:
         SEEN: dropped[SEEN],
         EXCLUDED: dropped[EXCLUDED],
     }
-    notes = list(progress.notes)
+    notes = [markdown_text(note) for note in progress.notes]
     if hunt.brief.search and not (progress.searched or hunt.is_full):
         notes.append("The model added no company from a web search.")
     parts = [
@@ -44,7 +44,7 @@ def summary(hunt: Hunt) -> str:
         "\n".join(leads),
         ", ".join(f"{name} {count}" for name, count in figures.items() if count or name == "Judged") + ".",
         *notes,
-        "`halfpi pack download lead` saves leads.csv and others.csv." * bool(rows),
+        f"`halfpi pack download {run}` saves leads.csv and others.csv." * bool(rows),
     ]
     return "\n\n".join(filter(None, parts))
 

@@ -131,4 +131,4 @@ def _deliver(call: Call, hunt: Hunt) -> Result:
     report.write_files(call.output, hunt)
     hunt.ledger.note_export(call.run["id"], hunt.brief.fingerprint, ((it.domain, it.outcome) for it in progress.rows))
     has_news = progress.notes or any(row.outcome is Outcome.LEAD for row in progress.rows)
-    return Result(report.summary(hunt), done=True, notify=None if has_news else False)
+    return Result(report.summary(hunt, call.run["id"]), done=True, notify=None if has_news else False)

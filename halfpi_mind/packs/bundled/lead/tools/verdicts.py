@@ -1,13 +1,11 @@
 """Checking the model's verdicts against the pages, and the score that follows from them."""
 
 import math
-import re
-import unicodedata
 from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from halfpi_core.packkit import Failure
+from halfpi_core.packkit import Failure, Quotable, words_of
 
 from . import limits
 from .brief import Criterion
@@ -15,7 +13,6 @@ from .companies import Company
 
 FORM = "NUMBER | yes, partly, no or unknown | reason | page | exact quotation"
 _CREDIT = {"yes": 1, "partly": 0.5, "no": 0, "unknown": 0}
-_PLAIN = str.maketrans("‘’“”„‐–—", '\'\'"""---', "\u00ad\u200b")
 
 
 class Verdict(BaseModel):
@@ -72,22 +69,10 @@ def _verdict(company: Company, answer: str, reason: str, page: str, quotation: s
     if not cited:
         raise ValueError(f"{page[:80]!r} was not fetched. Cite one of {', '.join(pages)}, or answer unknown.")
     quotation = quotation.removeprefix("> ").strip("\"'“”‘’ ")
-    if len(_folded(quotation).encode()) < limits.QUOTE_MIN_BYTES or len(quotation) > limits.QUOTE_CHARS:
+    if len(" ".join(words_of(quotation)).encode()) < limits.QUOTE_MIN_BYTES or len(quotation) > limits.QUOTE_CHARS:
         raise ValueError(f"quote a few words, up to {limits.QUOTE_CHARS} characters, or answer unknown.")
-    holding = [name for name, it in pages.items() if _holds(" ".join(it.lines), quotation)]
+    holding = [name for name, it in pages.items() if Quotable(" ".join(it.lines)).holds(quotation)]
     if not any(pages[name] is cited[0] for name in holding):
         hint = f"It is on the page {holding[0]}." if holding else "Copy the words exactly, or answer unknown."
         raise ValueError(f"the quotation is not on that page. {hint}")
     return Verdict(answer=answer, reason=reason, source=cited[0].url, quotation=quotation)
-
-
-def _holds(text: str, quotation: str) -> bool:
-    """As whole words, so that "50 people" is not found in "250 people"."""
-    words = _folded(quotation)
-    before = r"(?<![a-z0-9])(?<!\d[.,])" if re.match("[a-z0-9]", words) else ""
-    after = r"(?![a-z0-9]|(?<=\d)[.,]\d)" if re.match("[a-z0-9]", words[-1]) else ""
-    return bool(re.search(before + re.escape(words) + after, _folded(text)))
-
-
-def _folded(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).translate(_PLAIN).casefold().split()).rstrip(".")

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
-from halfpi_core.packkit import Failure
+from halfpi_core.packkit import Failure, Quotable, words_of
 
 from . import limits
 from .notebook import Notebook
 from .passages import nearest_sentence
 from .prose import Block, Quotation, Reference, parse
-from .quoting import Quotable
-from .words import length, shortened, words
+from .words import length, shortened
 
 
 @dataclass
@@ -30,7 +29,7 @@ class Checker:
         self._quotable = cache(lambda source: Quotable(notebook.text_of(source)))
 
     def heading(self, text: str) -> list[str]:
-        if not words(text) or len(text) > limits.HEADING_CHARS:
+        if not words_of(text) or len(text) > limits.HEADING_CHARS:
             return [f"Give it 1 to {limits.HEADING_CHARS} characters."]
         return self.text(f"### {text}", must_cite=False).problems
 
@@ -74,7 +73,7 @@ class Checker:
     def _quotation(
         self, quotation: Quotation, block: Block, references: list[Reference], lead_in: list[Reference], found: Findings
     ) -> None:
-        if not words(quotation.text):
+        if not words_of(quotation.text):
             return
         credited = _credited(quotation, block, references) or lead_in
         numbers = [number for reference in credited for number in reference.numbers]
@@ -123,7 +122,7 @@ def _credited(quotation: Quotation, block: Block, references: list[Reference]) -
         return []
     run = side[:1]
     for reference in side[1:]:
-        if words(block.text[min(reference.end, run[-1].end) : max(reference.start, run[-1].start)]):
+        if words_of(block.text[min(reference.end, run[-1].end) : max(reference.start, run[-1].start)]):
             break
         run.append(reference)
     return run

@@ -29,10 +29,6 @@ PASSAGE_WORDS = 4
 """A shorter quotation is checked, but does not count towards the depth."""
 CREDIT_WORDS = 12
 """Of a block quotation, this many may say whose words they are."""
-OMITTED_CHARS = 500
-"""What one ellipsis can stand for."""
-NEGATION_REACH_WORDS = 6
-"""An omission up to this long may not hold a negation."""
 
 SOURCE_CHARS = 2_000_000
 PAGE_BYTES = 6000

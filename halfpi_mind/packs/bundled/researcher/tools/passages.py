@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from halfpi_core.packkit import words_of
+
 from . import limits
-from .words import words
 
 _MOST, _HALF = limits.PASSAGE_CHARS, limits.PASSAGE_CHARS // 2
 _ENDINGS = (r"\n", r"(?:[.!?]\s|[。！？])", r"\s")
@@ -48,5 +49,5 @@ def nearest_sentence(text: str, query: str) -> str:
 
 
 def _terms(text: str) -> set[str]:
-    stems = [word[:_STEM_CHARS].removesuffix("s") if word.isalpha() else word for word in words(text)]
+    stems = [word[:_STEM_CHARS].removesuffix("s") if word.isalpha() else word for word in words_of(text)]
     return {*stems, *map(" ".join, pairwise(stems))}

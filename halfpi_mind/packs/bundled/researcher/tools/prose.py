@@ -22,6 +22,7 @@ _QUOTATION = re.compile(
 _OPENING = re.compile(r"[„“«「『]|(?<!\d)\"")
 _OWN_LIST = re.compile(r"(?i)(?:sources|references|bibliography|works cited|参考文献|参考资料|来源)\s*[:：]?")
 _SENTENCE_END = re.compile(r"[.!?][\"”’')]*\s+(?![a-z\s])|[。！？]")
+_SET_APART = re.compile(r"[.!?。！？\"”»(\]—–\n] ?\Z")
 _LIST_IS_ADDED = "Take out your list of sources: it is added for you."
 
 
@@ -71,9 +72,17 @@ class Block:
         credit = re.search(r"\n\s*(?:—|–|--)[^\n]*\s*\Z", self.text)
         end = credit.start() if credit and length(credit[0]) <= limits.CREDIT_WORDS else len(self.text)
         for reference in reversed(self.references()):
-            if reference.start and reference.end <= end and not re.search(r"\w", self.text[reference.end : end]):
+            is_last = reference.end <= end and not re.search(r"\w", self.text[reference.end : end])
+            if is_last and self._is_credit(reference):
                 end = reference.start
         return [Quotation(0, end, _CITATION.sub("", self.text[:end]))]
+
+    def _is_credit(self, reference: Reference) -> bool:
+        """A link's words are part of the quotation, unless they are few and set apart from it."""
+        label = self.text[reference.start : reference.end]
+        if reference.numbers or _URL.fullmatch(label):
+            return reference.start > 0
+        return length(label) <= limits.CREDIT_WORDS and bool(_SET_APART.search(self.text[: reference.start]))
 
     def unclosed(self) -> bool:
         return not self.quoted and bool(_OPENING.search(_QUOTATION.sub("", self.masked)))

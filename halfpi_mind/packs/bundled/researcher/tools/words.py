@@ -1,45 +1,17 @@
-"""Text as the words that it says, whatever its spacing, case, punctuation and Markdown."""
+"""The length of a text."""
 
 import re
-import unicodedata
 
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
-"""Scripts without spaces, in which each character counts as a word."""
-_LETTER = rf"[^\W_{_UNSPACED}]"
-_WORD = re.compile(
-    rf"(?:(?<![\w.%-])-(?=[.$€£]?\d))?(?:(?<![\w.])\.(?=\d))?{_LETTER}+(?:(?:'|(?<=\d)[.,](?=\d)){_LETTER}+)*|\S"
-)
-_MARKUP = re.compile(
-    r"\]\(<?https?://(?:[^\s()]++|\([^\s()]*+\)){0,20}+\)"  # where a link leads
-    r"|\[\^?\d{1,3}\\?\](?:\]?\(https?://[^\s()]*+\))?|\[sic\]"  # a footnote's mark
-    r"|^[ \t]*(?:>[ \t]*)+|</?(?:su[bp]|u|del)>|[*`\\\[\]\u00ad\u200b-\u200f\u2060\ufeff]",
-    re.MULTILINE,
-)
-_HYPHEN = re.compile(r"(?<=[^\W\d])-(?:[ \t]*\n\s*)?(?=[^\W\d])")
-_STYLED = re.compile("[\ufb00-\ufb06\uff01-\uff5e\u2f00-\u2fdf]")
-"""Ligatures, full-width forms and radicals. Folding all that NFKC does would make 10² into 102."""
-_PLAIN = str.maketrans("’‘ʼ‐‑−", "'''---")
-
-
-def words(text: str) -> list[str]:
-    """Signs that carry meaning, such as % and <, are words too. A hyphen joins, so "non-toxic" holds no "toxic"."""
-    text = re.sub("，", ", ", unicodedata.normalize("NFC", _MARKUP.sub("", text)))
-    text = _STYLED.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text).translate(_PLAIN)
-    text = re.sub(r"(?<!\S)–(?=\d)", "-", _HYPHEN.sub("", text))
-    return [word for word in _WORD.findall(text.casefold()) if len(word) > 1 or _means_something(word)]
+_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f]")
+_CITATION = re.compile(r"\[\^?\d{1,3}\]")
 
 
 def length(text: str) -> int:
     """In words, of which an unspaced script takes two characters for one."""
-    unspaced = len(re.findall(f"[{_UNSPACED}]", text))
-    rest = re.sub(f"[{_UNSPACED}]", " ", _MARKUP.sub("", text))
+    rest, unspaced = _UNSPACED.subn(" ", _CITATION.sub("", text))
     return unspaced // 2 + sum(any(map(str.isalnum, word)) for word in rest.split())
 
 
 def shortened(text: str, most: int) -> str:
     text = " ".join(text.split())
     return text if len(text) <= most else f"{text[: most - 1]}…"
-
-
-def _means_something(sign: str) -> bool:
-    return sign in "%‰&" or not (sign in "|#" or unicodedata.category(sign)[0] in "PC")

@@ -1,6 +1,6 @@
 import pytest
 
-from halfpi_mind.packs.bundled.researcher.tools.quoting import Quotable
+from halfpi_core.packkit import Quotable
 
 SOURCE = Quotable(
     """# Report
@@ -64,3 +64,7 @@ def test_the_same_words_are_found_however_they_are_typed(quotation):
 )
 def test_changed_words_are_not(quotation):
     assert not SOURCE.holds(quotation)
+
+
+def test_a_quotation_with_no_words_is_in_no_text():
+    assert not Quotable("").holds("…") and not SOURCE.holds("-- !")
