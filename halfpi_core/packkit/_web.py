@@ -9,7 +9,7 @@ from ipaddress import ip_network
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from halfpi_core._errors import HalfPiError
-from halfpi_core.fetching import TEXT_CHARS, Guard, extract, parse_url, text_of
+from halfpi_core.fetching import TEXT_CHARS, Guard, extract, parse_url, retry_after_s, text_of
 from halfpi_core.packkit._call import Failure
 
 if TYPE_CHECKING:
@@ -39,6 +39,10 @@ class Page:
         """Where a redirect that was not followed leads."""
         with _as_failure("It redirects elsewhere. "):
             return None if (goal := self._response.location) is None else str(self._response.url.follow(goal))
+
+    @property
+    def retry_after_s(self) -> float | None:
+        return retry_after_s(self.headers)
 
     @property
     def text(self) -> str:

@@ -2,14 +2,12 @@
 
 import html
 import json
-import math
 import os
 import re
 import ssl
-import time
 from collections.abc import Mapping
-from email.utils import mktime_tz, parsedate_tz
 
+from halfpi_core.fetching import retry_after_s
 from halfpi_mind.models.text import compact
 
 _OVERFLOW = re.compile(
@@ -140,22 +138,8 @@ def _reason(error: BaseException) -> str:
 
 
 def _asked_wait(headers: Mapping[str, str], body: str) -> float | None:
-    after = headers.get("retry-after", "")
     in_body = found[1] if (found := _RETRY_DELAY.search(body)) else ""
-    for text, unit_s in ((headers.get("retry-after-ms", ""), 0.001), (after, 1), (in_body, 1)):
-        try:
-            seconds = float(text) * unit_s
-        except ValueError:
-            continue
-        if math.isfinite(seconds) and seconds >= 0:
-            return seconds
-    if (then := _instant(after)) is None:
-        return None
-    return max(0, then - (_instant(headers.get("date", "")) or time.time()))  # by the provider's clock
-
-
-def _instant(http_date: str) -> float | None:
-    try:
-        return mktime_tz(fields) if (fields := parsedate_tz(http_date)) else None
-    except (ValueError, OverflowError):
-        return None
+    if (milliseconds := retry_after_s({"retry-after": headers.get("retry-after-ms", "")})) is not None:
+        return milliseconds / 1000
+    asked = retry_after_s(headers)
+    return retry_after_s({"retry-after": in_body}) if asked is None else asked

@@ -2,14 +2,16 @@
 
 import itertools
 import json
+import os
 import sqlite3
+import time
 import uuid
 from contextlib import closing
 
 import pytest
 
 from halfpi_core.packkit import Call, Failure
-from halfpi_mind.packs.bundled.collector.tools import limits
+from halfpi_mind.packs.bundled.collector.tools import feeds, limits
 from halfpi_mind.packs.bundled.collector.tools.steps import collect
 from halfpi_mind.packs.bundled.collector.tools.store import Store
 from tests.support.site import Site, as_json, page, redirect
@@ -266,3 +268,54 @@ def test_a_damaged_store_is_named_and_left_alone(watcher):
     (watcher.folder / "collector.db").write_text("not a database" * 20)
     with pytest.raises(Failure, match=r"collector\.db cannot be used"):
         watcher.run(rss())
+
+
+@pytest.mark.parametrize(
+    ("headers", "wait_s"),
+    [
+        ({"Retry_After": "7200"}, 7200),
+        ({"Retry_After": "Wed, 01 May 2002 10:00:00 GMT", "Date": "Wed, 01 May 2002 08:00:00 GMT"}, 7200),
+        ({"Retry_After": "9" * 30}, limits.LONGEST_WAIT_S),
+    ],
+)
+def test_a_source_is_left_alone_for_as_long_as_it_asks(watcher, monkeypatch, headers, wait_s):
+    watcher.run(rss())
+    watcher.run(page("", status=429, **headers))
+    now = time.time()
+    monkeypatch.setattr(time, "time", lambda: now + wait_s - 600)
+    assert "HTTP 429, and asks to wait until" in watcher.run(rss(item("A"))).text and len(watcher.site.visits) == 2
+    monkeypatch.setattr(time, "time", lambda: now + wait_s + 1)
+    assert watcher.news() == ["New: A"]
+
+
+@pytest.mark.parametrize("asked", ["soon", "-5", "nan", "0"])
+def test_a_senseless_wait_is_none(watcher, asked):
+    watcher.run(rss())
+    watcher.run(page("", status=503, Retry_After=asked))
+    assert watcher.news(rss(item("A"))) == ["New: A"]
+
+
+def test_a_source_that_takes_too_long_to_read_is_stopped(watcher, monkeypatch):
+    monkeypatch.setattr(limits, "READING_S", 0.3)
+    watcher.pick("p ~ p ~ p ~ b")
+    assert "Reading it took over 0.3 s" in watcher.run("<p>a</p>" * 200_000).text
+
+
+def test_a_source_that_crashes_its_parser_hides_no_other_and_loses_nothing(watcher, monkeypatch):
+    watcher.settings["sources"].append(f"{watcher.site.url}/b")
+    watcher.site.pages["/b"] = page("one")
+    watcher.run(rss())
+    watcher.site.pages["/b"] = page("two")
+    with monkeypatch.context() as patch:
+        patch.setattr(feeds, "read", lambda *_: os._exit(1))
+        problem, *_, change = watcher.news(rss(item("A")))
+    assert "crashed the parser" in problem and change == "one → two"
+    assert watcher.news() == ["New: A"]
+
+
+def test_sources_for_which_time_ran_out_come_first_in_the_next_run(watcher, monkeypatch):
+    monkeypatch.setattr(limits, "CHECKING_S", -1)
+    watcher.settings["sources"].append(f"{watcher.site.url}/b")
+    watcher.site.pages["/b"] = page(rss())
+    first, second = watcher.run(rss()).text, watcher.run().text
+    assert "1 of the sources unchecked" in first and "/a)" in first and "/b)" in second

@@ -2,6 +2,12 @@
 
 SOURCES = 100
 AT_ONCE = 6
+READING_S = 60
+"""To parse one source and compare it."""
+CHECKING_S = 720
+"""After this, the other sources are left for the next run, which starts with them."""
+LONGEST_WAIT_S = 86_400
+"""That `Retry-After` can ask for."""
 ITEMS_PER_SOURCE = 5000
 ITEMS_KEPT = 10_000
 """For each source. Those that it has not listed for the longest go first."""

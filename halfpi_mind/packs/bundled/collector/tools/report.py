@@ -32,7 +32,7 @@ def report(sources: Sequence[Source], news: Sequence[News], baselines: Mapping[s
             left_out += more
         parts += [f"## {_name(known.get(entry, Source(entry)))}", "\n".join(lines)]
     if left_out:
-        parts.append(f"All of them are in {FILE}: `halfpi pack files {run}`")
+        parts.append(f"All of them are in {FILE}: `halfpi pack download {run}`")
     return "\n\n".join(parts)
 
 

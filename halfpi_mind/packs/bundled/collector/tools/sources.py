@@ -1,7 +1,9 @@
 """Fetching one source, and reading it as whatever it turns out to be."""
 
 import re
+import time
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from halfpi_core.packkit import Failure, Page, Web
 
@@ -26,6 +28,8 @@ class Source:
     failures: int = 0
     problem: str = ""
     alerted: bool = False
+    not_before: float = 0
+    """When its server may be asked again."""
 
     @property
     def url(self) -> str:
@@ -38,21 +42,25 @@ class Source:
 
 @dataclass(frozen=True)
 class Answer:
-    reading: Reading | None = None
+    page: Page | None = None
     """None if it has not been modified, or with a problem."""
     etag: str = ""
     modified: str = ""
     problem: str = ""
+    not_before: float = 0
 
 
 def fetch(source: Source) -> Answer:
     """Never raises, so that no source can hide another."""
     try:
         return _fetch(source)
-    except Failure as failure:
-        return Answer(problem=f"{failure} {failure.advice}".strip())
-    except Exception as error:  # the parsers' own, on input that nobody foresaw
-        return Answer(problem=f"It cannot be read: {error!r}.")
+    except Exception as error:
+        return Answer(problem=problem_of(error))
+
+
+def problem_of(error: Exception) -> str:
+    """Any but a `Failure` is a library's own, on input that nobody foresaw."""
+    return f"{error} {error.advice}".strip() if isinstance(error, Failure) else f"It cannot be read: {error!r}."
 
 
 def _fetch(source: Source) -> Answer:
@@ -64,13 +72,21 @@ def _fetch(source: Source) -> Answer:
     page = Web([source.url]).get(source.url, {"Accept": _ACCEPT, **conditions})
     if page.status == 304 and conditions:
         return Answer()
-    reading = _read(page.checked(), source.selector)
+    if page.status >= 400 and (wait_s := page.retry_after_s):
+        then = time.time() + min(wait_s, limits.LONGEST_WAIT_S)
+        until = f"{datetime.fromtimestamp(then, UTC):%Y-%m-%d %H:%M} UTC"
+        return Answer(problem=f"It answered with HTTP {page.status}, and asks to wait until {until}.", not_before=then)
+    return Answer(page.checked(), _validator(page, "etag"), _validator(page, "last-modified"))
+
+
+def read(source: Source, page: Page) -> Reading:
+    reading = _read(page, source.selector)
     if source.kind not in ("", reading.kind):
         advice = "If that is to stay, take it out of the sources for one run."
         raise Failure(f"It was {source.kind}, and is now {reading.kind}.", advice)
     if len(reading.items) > limits.ITEMS_PER_SOURCE:
         raise Failure(f"It lists over {limits.ITEMS_PER_SOURCE:,} items.", "Watch a shorter list.")
-    return Answer(reading, _validator(page, "etag"), _validator(page, "last-modified"))
+    return reading
 
 
 def _read(page: Page, selector: str) -> Reading:

@@ -22,9 +22,11 @@ def collect(call: Call) -> Result:
         due = sources = store.sources(entries)
         if call.trigger["kind"] == "event":
             due = [source for source in sources if abs(time.time() - source.checked_at) > limits.FRESH_S]
-        baselines = {} if store.is_full() else watching.check(store, due, ignore)
+        baselines, left = watching.Checked({}) if store.is_full() else watching.check(store, due, ignore)
         news = store.news_for(run)
     text = report.report(sources, news, baselines, run)
+    if left:
+        text += f"\n\nTime ran out with {left} of the sources unchecked. The next run starts with them."
     if items := [asdict(each) for each in news if each.what in (What.NEW, What.CHANGED)]:
         (call.output / report.FILE).write_text(json.dumps(items, ensure_ascii=False, indent=1), encoding="utf-8")
         (call.scratch / _REPORT).write_text(text, encoding="utf-8")

@@ -16,7 +16,7 @@ from .sources import Source
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS sources (
-    entry TEXT PRIMARY KEY, kind, title, etag, modified, checked_at, failures, problem, alerted
+    entry TEXT PRIMARY KEY, kind, title, etag, modified, checked_at, failures, problem, alerted, not_before
 );
 CREATE TABLE IF NOT EXISTS items (row INTEGER PRIMARY KEY, source, seen_at, id, link, title, text, published);
 CREATE INDEX IF NOT EXISTS items_by_source ON items (source, seen_at);
@@ -62,7 +62,7 @@ class Store:
         self._db.execute(f"DELETE FROM news WHERE source {others} AND what = ?", [*listed, What.FAILING])
 
     def save(self, source: Source) -> None:
-        self._db.execute("REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(source))
+        self._db.execute("REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(source))
 
     def items(self, source: Source) -> dict[int, Item]:
         """The last seen come last."""
