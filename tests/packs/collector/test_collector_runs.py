@@ -319,3 +319,20 @@ def test_sources_for_which_time_ran_out_come_first_in_the_next_run(watcher, monk
     watcher.site.pages["/b"] = page(rss())
     first, second = watcher.run(rss()).text, watcher.run().text
     assert "1 of the sources unchecked" in first and "/a)" in first and "/b)" in second
+
+
+@pytest.mark.parametrize("state", ["open", "open " * 20, "closed"])
+def test_a_new_record_is_new_even_if_it_reads_like_one_that_has_left(watcher, state):
+    other = {"id": 2, "name": "Fan stopped"}
+    watcher.run(as_json([{"id": 1, "name": "Disk full", "state": state.replace("closed", "open")}, other]))
+    (new,) = watcher.news(as_json([other, {"id": 3, "name": "Disk full", "state": state}]))
+    assert new.startswith("New: Disk full")
+
+
+def test_records_that_are_numbered_by_their_place_are_not_repeated(watcher):
+    def numbered(names):
+        return as_json([{"id": place, "name": name} for place, name in enumerate(names)])
+
+    watcher.run(numbered("AB"))
+    assert watcher.news(numbered("ACB")) == ["New: C"]
+    assert watcher.run(numbered("AB")).text == NOTHING

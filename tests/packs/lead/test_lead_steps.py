@@ -217,11 +217,11 @@ def test_a_piece_of_a_word_is_no_evidence(firms, start, quotation):
 
 
 def test_the_summary_names_its_own_run_and_keeps_a_directorys_words_as_text(firms, start):
-    odd = firms.site({"/": page("x", "![a](//b.test)")})
+    odd = firms.site({"/": redirect(f"{firms.roastery().url}/?![a](b)")})
     run = start(firms.directory(firm := firms.roastery()), odd)
     run.judge(firm)
     text = run.tool("export").text
-    assert r"!\[a\](//b.test)" in text and "`halfpi pack download run0`" in text
+    assert r"!\[a\](b)" in text and "`halfpi pack download run0`" in text
 
 
 def test_a_damaged_ledger_is_named(firms, start, tmp_path):

@@ -53,3 +53,13 @@ def test_an_unfit_text_is_sent_back_to_the_model(pack, x, tool, args, complaint)
     result = pack.call(tool, **args)
     assert result.failed and not result.done and complaint in result.text
     assert not x.requests
+
+
+@pytest.mark.parametrize(
+    "again", ["Version 2\u200b is out.", "Version 2 is out.\u2060", "Ver\u00adsion 2 is out.\ufe0f"]
+)
+def test_an_invisible_character_makes_no_new_post(pack, x, again):
+    assert not pack.call("post", posts=["Version 2 is out."]).failed
+    assert "published already" in pack.call("draft", posts=[again]).text
+    pack.call("post", posts=[again])
+    assert x.published == ["Version 2 is out."]

@@ -16,6 +16,7 @@ _WORD = re.compile(r"[\u2e80-\u9fff]\s*|[^\s\u2e80-\u9fff]+\s*")
 def match(fetched: Sequence[Item], stored: Mapping[int, Item]) -> dict[Item, int]:
     """The row of each item that is known. Ids can be missing, shared or new at each fetch, so content goes first."""
     found: dict[Item, int] = {}
+    new: set[Item] = set()
 
     def by(key: Callable[[Item], Hashable], *, only_if_unique: bool = False) -> None:
         taken, rows = set(found.values()), defaultdict(list)
@@ -23,18 +24,30 @@ def match(fetched: Sequence[Item], stored: Mapping[int, Item]) -> dict[Item, int
             if row not in taken:
                 rows[key(item)].append(row)
         uses = Counter(map(key, fetched))
-        for item in fetched:
+        for item in (each for each in fetched if each not in new):
             if item not in found and (its := key(item)) and rows[its] and not (only_if_unique and uses[its] > 1):
                 found[item] = rows[its].pop()
 
     by(lambda item: item)
     ids_hold = any(item.id for item in found)  # then the same words under a new id and date have been said again
+    if ids_hold:
+        new.update(_under_new_ids(fetched, stored))
     by(lambda item: (_place(item), item.title, item.text, ids_hold and item.published))
     by(lambda item: (item.title, item.text, item.published) if _is_telling(item) else None)
     by(lambda item: item.id, only_if_unique=True)
     by(_place, only_if_unique=True)
     by(lambda item: (item.title, item.published) if item.title and not item.link else None, only_if_unique=True)
     return found
+
+
+def _under_new_ids(fetched: Sequence[Item], stored: Mapping[int, Item]) -> Iterator[Item]:
+    """Those that nothing but an id tells apart, unless it is their place in a list that has grown."""
+    known, listed = {item.id for item in stored.values()}, {item.id for item in fetched}
+    exact = set(fetched)
+    moved = {(item.title, item.text) for item in stored.values() if item.id in listed and item not in exact}
+    for item in fetched:
+        if item.id and item.id not in known and not (item.link or item.published or (item.title, item.text) in moved):
+            yield item
 
 
 def _place(item: Item) -> str:

@@ -60,7 +60,8 @@ def _feed_item(fields: dict[str, Any], url: str) -> Item:
 
 def _object(fields: dict[str, Any], url: str) -> Item:
     id, title, link = (next((name for name in names if _first(fields, name)), "") for names in (_IDS, _TITLES, _LINKS))
-    text = "\n".join(_fields({name: value for name, value in fields.items() if name not in (id, title)}))
+    rest = {name: value for name, value in fields.items() if name not in (id, title)}
+    text = "\n".join(_fields(rest)) if rest else ""
     return entry(url, id=_first(fields, id), link=_first(fields, link), title=_first(fields, title, id), text=text)
 
 

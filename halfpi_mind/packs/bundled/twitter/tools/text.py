@@ -30,6 +30,7 @@ _AFTER_HOST = re.compile(
     re.IGNORECASE,
 )
 _ADDRESSEES = re.compile(r"^(?:@\w{1,15}\s+)+")
+_INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
 _ESCAPE = re.compile("&(?:amp|lt|gt);")
 
 
@@ -69,7 +70,7 @@ def restored(published: str, links: Mapping[str, str]) -> str:
 
 def essence(text: str, *, reply: bool = False) -> str:
     """The same for texts that a reader takes for one post. X puts the names of a reply's addressees before it."""
-    text = " ".join(unicodedata.normalize("NFC", text).split())
+    text = " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
     return re.sub(r"(?i)https?://|/(?= |$)", "", _ADDRESSEES.sub("", text) if reply else text)
 
 
