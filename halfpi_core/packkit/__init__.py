@@ -2,6 +2,7 @@
 
 from halfpi_core.packkit._call import Call, Failure, Result, run_tool
 from halfpi_core.packkit._csv import csv_cell, write_csv
+from halfpi_core.packkit._database import database
 from halfpi_core.packkit._markdown import markdown_link, markdown_text
 from halfpi_core.packkit._quoting import Quotable
 from halfpi_core.packkit._web import Link, Page, Web
@@ -16,6 +17,7 @@ __all__ = [
     "Result",
     "Web",
     "csv_cell",
+    "database",
     "markdown_link",
     "markdown_text",
     "run_tool",

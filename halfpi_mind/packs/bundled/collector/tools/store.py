@@ -3,12 +3,12 @@
 import json
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import asdict, astuple, dataclass
 from enum import StrEnum, auto
 from pathlib import Path
 
-from halfpi_core.packkit import Failure
+from halfpi_core.packkit import database
 
 from . import limits
 from .items import Item
@@ -99,11 +99,6 @@ class Store:
 
 @contextmanager
 def opened(folder: Path) -> Iterator[Store]:
-    path = folder / "collector.db"
-    try:
-        with closing(sqlite3.connect(path)) as connection:
-            connection.executescript(_SCHEMA)
-            yield Store(connection)
-    except sqlite3.DatabaseError as error:
-        advice = "Check the disk. If the file is damaged, delete it, and the next run is a new baseline."
-        raise Failure(f"{path} cannot be used: {error}.", advice, done=True) from None
+    advice = "Check the disk. If the file is damaged, delete it, and the next run is a new baseline."
+    with database(folder / "collector.db", _SCHEMA, advice) as connection:
+        yield Store(connection)

@@ -4,11 +4,11 @@ import json
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 
-from halfpi_core.packkit import Failure
+from halfpi_core.packkit import database
 
 from . import limits
 
@@ -81,11 +81,6 @@ class Ledger:
 
 @contextmanager
 def opened(folder: Path) -> Iterator[Ledger]:
-    path = folder / "ledger.db"
-    try:
-        with closing(sqlite3.connect(path)) as connection:
-            connection.executescript(_SCHEMA)
-            yield Ledger(connection)
-    except sqlite3.DatabaseError as error:
-        advice = "Check the disk. If the file is damaged, delete it, and name the earlier leads in `exclude_file`."
-        raise Failure(f"{path} cannot be used: {error}.", advice, done=True) from None
+    advice = "Check the disk. If the file is damaged, delete it, and name the earlier leads in `exclude_file`."
+    with database(folder / "ledger.db", _SCHEMA, advice) as connection:
+        yield Ledger(connection)
