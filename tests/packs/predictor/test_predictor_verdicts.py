@@ -97,6 +97,36 @@ def test_noise_and_a_random_walk_are_not_claimed(analyse, seed):
     assert not analyse({name: np.tile(values, 3) for name, values in table.items()}, target="y").wins  # with copies
 
 
+@pytest.mark.parametrize("task", ["regression", "classification"])
+def test_a_large_table_is_learnt_by_boosting(analyse, task):
+    a, b, error = noise(0, 3, 4100)
+    y = list(5 * a * b + error if task == "regression" else np.where(a * b > 0, "same", "other"))
+    found = analyse({"a": [*a, 1, 1], "b": [*b, 1, -1], "y": [*y, None, None]}, target="y")
+    assert (found.task, found.used) == (task, "gradient boosting")
+    wanted = pytest.approx([5, -5], abs=1.5) if task == "regression" else ["same", "other"]
+    assert [row[found.header.index("prediction")] for row in found.predictions] == wanted
+
+
+def twice_a_day(**columns):
+    return {"date": list(np.datetime64("2023-01-01") + np.arange(120) // 2), **columns}
+
+
+def test_a_regression_with_dates_is_tested_on_the_latest_rows(analyse):
+    x, error = noise(0, 2, 120)
+    table = twice_a_day(x=x, y=3 * x + error)
+    table["date"][40] = None
+    found = analyse({name: values[::-1] for name, values in table.items()}, target="y")
+    assert (found.task, found.wins, found.baseline) == ("regression", True, "the mean")
+    assert sorted(found.plot.actual) == pytest.approx(sorted(table["y"][90:]))
+    assert "Rows with no `date` (1) were used only for fitting." in found.warnings
+
+
+def test_knowing_the_level_of_a_drifting_target_is_no_win(analyse):
+    x, error = noise(0, 2, 120)
+    found = analyse(twice_a_day(x=x, y=np.repeat([0, 50, 20, 90], [20, 20, 20, 60]) + error / 10), target="y")
+    assert not found.wins and found.baseline == "the last value"
+
+
 def test_luck_passes_the_test_as_rarely_as_it_says():
     from halfpi_mind.packs.bundled.predictor.tools.evidence import CHANCE, chance_of_gain, chance_of_wins
 

@@ -16,6 +16,8 @@ from .evidence import Array, bound
 
 HELD_OUT = 0.25
 _BASELINES = ("the mean", "the commonest class")
+_LAST = "the last value"
+"""For rows in time order. Where a target drifts, knowing only its level would beat its mean."""
 _FOLDS = 5
 _FOREST_ROWS = 3000
 
@@ -66,20 +68,22 @@ class Trial:
 
 
 def trials(frame: pd.DataFrame, answers: Array, split: Split, asked: pd.DataFrame, classes: int) -> list[Trial]:
-    """Of the model that does best across the folds of the training rows, and of the baseline."""
+    """Of the model that does best across the folds of the training rows, and then of the baselines, best first."""
 
     def run(name: str, fit: Array, rows: pd.DataFrame) -> Array:
+        if name == _LAST:
+            return np.full(len(rows), answers[fit][split.groups[fit] == split.groups[fit].max()].mean())
         return _predict(name, frame.iloc[fit], answers[fit], rows, classes) if len(rows) else np.array([])
 
     trees = "random forest" if len(split.train) <= _FOREST_ROWS else "gradient boosting"
     models = ["logistic regression" if classes else "ridge regression", trees]
-    baseline = _BASELINES[bool(classes)]
+    baselines = [_BASELINES[bool(classes)], *([_LAST] if split.in_time and not classes else [])]
     checked = answers[np.concatenate([check for _, check in split.folds])]
     crossed = {
         name: np.concatenate([run(name, fit, frame.iloc[check]) for fit, check in split.folds])
-        for name in (*models, baseline)
+        for name in (*models, *baselines)
     }
-    best = min(models, key=lambda name: loss_of(crossed[name], checked).mean())
+    loss = {name: loss_of(predicted, checked).mean() for name, predicted in crossed.items()}
     everything = np.concatenate([split.train, split.test])
     return [
         Trial(
@@ -88,7 +92,7 @@ def trials(frame: pd.DataFrame, answers: Array, split: Split, asked: pd.DataFram
             run(name, split.train, frame.iloc[split.test]),
             run(name, everything, asked),
         )
-        for name in (best, baseline)
+        for name in (min(models, key=loss.__getitem__), *sorted(baselines, key=loss.__getitem__))
     ]
 
 

@@ -32,27 +32,31 @@ def analyse_rows(
         seen, None if features.entities is None else features.entities[known], _dates(reader, date, known)
     )
     classes = len(labels)
-    model, baseline = trials(seen, answers, split, frame.iloc[asked], classes)
+    model, *baselines = trials(seen, answers, split, frame.iloc[asked], classes)
     actual = answers[split.test]
-    losses = [loss_of(trial.held, actual) for trial in (model, baseline)]
-    errors = [float(loss.mean() if classes else np.sqrt(loss.mean())) for loss in losses]
-    gains = pd.Series(losses[1] - losses[0]).groupby(split.groups[split.test]).sum().to_numpy()
+    losses = {trial.name: loss_of(trial.held, actual) for trial in (model, *baselines)}
+    errors = {name: float(loss.mean() if classes else np.sqrt(loss.mean())) for name, loss in losses.items()}
+    hardest = min(baselines, key=lambda trial: errors[trial.name])
+    gains = pd.Series(losses[hardest.name] - losses[model.name]).groupby(split.groups[split.test]).sum().to_numpy()
     chance = chance_of_wins(gains) if classes else chance_of_gain(gains, int(split.in_time))
-    used = model if beats(errors[0], errors[1], chance) else baseline
+    used = model if beats(errors[model.name], errors[hardest.name], chance) else baselines[0]
     suspicions = leaks(features, known[split.train], answers[split.train], bool(classes))
-    if not suspicions and not classes and errors[0] < 0.01 * errors[1]:
+    if not suspicions and not classes and errors[model.name] < 0.01 * errors[hardest.name]:
         suspicions = ["The fit is all but exact. If the target is computed from other columns, name them in `ignore`."]
-    parts = _classes(model, baseline, used, actual, labels) if classes else _numbers(model, baseline, used, actual)
+    if classes:
+        parts = _classes(model, hardest, used, actual, labels)
+    else:
+        parts = _numbers(model, hardest, baselines[0], used, actual)
     cells = [[reader.table.lines[row], *(_echo(c[row]) for c in reader.table.columns.values())] for row in asked]
     return Finding(
         task=task,
         target=target,
         method=_method(split, features, date),
         model=model.name,
-        baseline=baseline.name,
+        baseline=hardest.name,
         used=used.name,
         measure="wrong answers" if classes else "RMSE",
-        errors={model.name: errors[0], baseline.name: errors[1]},
+        errors=errors,
         chance=chance,
         covered=parts.covered,
         intervals=parts.intervals,
@@ -79,13 +83,16 @@ def _answers(target: str, values: list[Any], task: str) -> tuple[list[str], Arra
 
 
 def _dates(reader: Reader, date: str | None, known: Array) -> list[datetime] | None:
-    """None unless they can put all the rows in order."""
+    """None unless they put nearly all the rows in order. The rest count as the earliest, so they are never tested."""
     dates = reader.dates(date) if date else []
     found = [day for row in known if dates and (day := dates[row])]
-    if len(found) == len(known) and len(set(found)) >= 20:
-        return found
+    if len(found) >= 0.8 * len(known) and len(set(found)) >= 20:
+        if undated := len(known) - len(found):
+            reader.notes.append(f"Rows with no {quoted(date)} ({undated:,}) were used only for fitting.")
+        first = min(found)
+        return [dates[row] or first for row in known]
     if date:
-        reader.notes.append(f"{quoted(date)} has empty cells or under 20 dates, so the test does not follow time.")
+        reader.notes.append(f"{quoted(date)} is often empty or has under 20 dates, so the test does not follow time.")
     return None
 
 
@@ -125,8 +132,8 @@ class _Parts:
     plot: Plot
 
 
-def _numbers(model: Trial, baseline: Trial, used: Trial, actual: Array) -> _Parts:
-    own, naive = (figure(float(np.mean(abs(trial.held - actual)))) for trial in (model, baseline))
+def _numbers(model: Trial, hardest: Trial, baseline: Trial, used: Trial, actual: Array) -> _Parts:
+    own, naive = (figure(float(np.mean(abs(trial.held - actual)))) for trial in (model, hardest))
     return _Parts(
         float(np.mean(abs(used.held - actual) <= used.width)),
         f"intervals (±{figure(used.width)})",
