@@ -102,14 +102,25 @@ def _unasked(manifest: Manifest) -> Access:
 def _places(manifest: Manifest) -> Iterator[_Right]:
     named = {"device": manifest.device, "workspace": manifest.workspace, "project": manifest.project}
     place = ", ".join(f"{kind} {name}" for kind, name in named.items() if name) or "the default device"
-    yield _Right(
-        ("place", place), f"Works on: {place}{', in a git worktree' * manifest.worktree}", (not manifest.worktree,)
-    )
+    line = f"Works on: {'every device' if _is_everywhere(manifest) else place}"
+    yield _Right(("place", place), line + ", in a git worktree" * manifest.worktree, (not manifest.worktree,))
     for step in manifest.prepare:
         if step.each_device:
             yield _Right(("each", step.tool), f"Runs {step.tool} on every device")
         elif step.any_device:
             yield _Right(("any", step.tool), f"Runs {step.tool} on any one device")
+
+
+def _is_everywhere(manifest: Manifest) -> bool:
+    """It has a step for each device, and nothing that is left to a device of its own."""
+    own = {tool.name for tool in manifest.tools}
+    return (
+        any(step.each_device for step in manifest.prepare)
+        and all(step.each_device or step.any_device for step in manifest.prepare if step.tool in own)
+        and all(tool.hidden for tool in manifest.tools)
+        and not (manifest.permissions.requires or manifest.commands)
+        and not (manifest.device or manifest.workspace or manifest.project)
+    )
 
 
 def _deeds(manifest: Manifest) -> Iterator[_Right]:

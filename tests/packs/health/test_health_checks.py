@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from halfpi_core.packkit import Call, Failure
+from halfpi_core.packs import Bundle, Rights
 from halfpi_mind.packs.bundled.health.tools import limits
 from halfpi_mind.packs.bundled.health.tools.backups import backup_age
 from halfpi_mind.packs.bundled.health.tools.judging import judge
@@ -34,6 +35,12 @@ def story(*readings, **settings):
 
 def disk(value, limit=90, spiky=False):
     return Reading("disk /", "some text", value, limit, limit - 5, spiky)
+
+
+def test_its_rights_say_that_it_works_on_every_device():
+    text = (Path(limits.__file__).parents[1] / "HAND.toml").read_bytes()
+    for manifest, place in ((text, "every device"), (text.replace(b"any_device = true", b""), "the default device")):
+        assert f"Works on: {place}" in Rights.of(Bundle.of({"HAND.toml": manifest, "PROMPT.md": b"Go"}).manifest).lines
 
 
 def test_a_figure_that_hovers_at_its_limit_alerts_once():
