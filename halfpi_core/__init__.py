@@ -16,6 +16,7 @@ from halfpi_core._errors import ConfigError, HalfPiError, ToolFailed, ToolRefuse
 from halfpi_core._home import AlreadyRunning, exclusive, home, lock_holder, private_folder
 from halfpi_core._modes import Verdict, verdict_of
 from halfpi_core._prefixes import check_prefix, has_prefix, simple_words
+from halfpi_core._pushing import without_git_push
 from halfpi_core._runtime import (
     Admission,
     Arguments,
@@ -82,5 +83,6 @@ __all__ = [
     "transcript_lines",
     "verdict_of",
     "verify_call",
+    "without_git_push",
     "without_repeats",
 ]

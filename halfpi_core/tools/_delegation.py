@@ -24,6 +24,8 @@ class DelegateArguments(Arguments):
     """The agent's id for the conversation to resume."""
     supervised: bool = False
     """Each edit and command waits for an approval."""
+    push: bool = True
+    """False makes `git push` fail for the agent."""
     timeout: Annotated[float, Field(gt=0, le=limits.MAX_TIMEOUT_S)] | None = None
 
     @property

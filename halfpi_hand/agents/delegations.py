@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from gateway_core.wire import Access, Outcome, RunStatus
-from halfpi_core import ToolFailed
+from halfpi_core import ToolFailed, without_git_push
 from halfpi_core.tools import EXCERPT_BYTES, MASK, DelegateArguments, Workspace
 from halfpi_hand.agents import limits
 from halfpi_hand.agents.case import Case, Facts
@@ -77,7 +77,7 @@ class Delegations:
             spool=str(run.spool.folder),
             argv=driver_argv(),
             cwd=str(workspace.root),
-            environment=agent.environment(),
+            environment=agent.environment() if args.push else without_git_push(agent.environment()),
             timeout_s=args.timeout_s,
             secrets=[*secrets, *tokens_of(agent, folder)],
             mask=MASK,

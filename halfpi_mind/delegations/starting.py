@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pydantic import ValidationError
+from pydantic.json_schema import SkipJsonSchema
 
 from gateway_core.wire import Advert, JsonObject, Mode, explain
 from halfpi_core import Arguments
@@ -29,6 +30,8 @@ class Task(Arguments):
 
     agent: str
     task: str
+    push: SkipJsonSchema[bool] = True
+    """For a pack's prepare step to turn off."""
 
 
 def start(desk: Desk, turn: Turn, asked: Intent, hand: Device, news: Sequence[str] = ()) -> None:
@@ -46,6 +49,7 @@ def start(desk: Desk, turn: Turn, asked: Intent, hand: Device, news: Sequence[st
         "context": context_for(desk, turn, hand.id, asked.workspace, news),
         "thread": last_thread(desk.tx, turn.conversation, hand.id, asked.workspace, task.agent),
         "supervised": supervised,
+        "push": task.push,
         **briefing.worded(desk.tx, turn.id, chosen),
     }
     intent, gate = replace(asked, args=args, hand=hand, subject=f"{task.agent}: {task.task}"), Gate(desk, turn, hand)

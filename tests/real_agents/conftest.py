@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.real_agents.git_host import TOKEN
+from tests.support.git_host import TOKEN
 from tests.support.model_server import Step, call
 from tests.support.model_server.for_agents import AgentModel
 from tests.support.world import World

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from gateway_core.wire import ProjectPlace
-from tests.real_agents.git_host import host_of
+from tests.support.git_host import host_of
 from tests.support.model_server import call, say
 from tests.support.world import UNTIL_GO, until
 

@@ -58,6 +58,15 @@ def test_a_missing_program_or_a_broken_setup_is_not_the_builds_failure(call):
         check_out(call(setup="echo no registry; exit 3"))
 
 
+@pytest.mark.parametrize("verb", ["push", "send-pack", "-c push.recurseSubmodules=no push"])
+def test_setup_cannot_push(call, tmp_path, verb):
+    git(tmp_path, "init", "-q", "--bare", remote := tmp_path / "remote.git")
+    with pytest.raises(Failure, match=r"pushing is off|push\.gpgsign"):
+        check_out(call(setup=f"git {verb} {remote} HEAD:refs/heads/x"))
+    assert not git(remote, "for-each-ref")
+    check_out(call(setup=f"git clone -q {remote} {tmp_path}/copy && git fetch ../repository && git status"))
+
+
 def test_what_the_failing_command_left_behind_is_no_change(call):
     reproduce(call(command="echo 2 > lock; mkdir out; touch out/a '*'; false"))
     with pytest.raises(Failure, match="the agent changed nothing"):

@@ -2,14 +2,17 @@
 
 import hmac
 import json
+import threading
 import uuid
+from http.server import ThreadingHTTPServer
 from types import SimpleNamespace
 
 import httpx
 import pytest
 
 from tests.support import fake_agent as agent
-from tests.support.agent_world import approval_of, start_with_agent
+from tests.support.agent_world import approval_of, delegate, start_with_agent, steps_of
+from tests.support.git_host import host_of
 from tests.support.pack_folders import commit_all, git
 from tests.support.pack_runs import ended
 from tests.support.world import PATIENCE_S, World
@@ -107,7 +110,32 @@ def test_a_failed_build_leaves_one_verified_commit_even_if_the_agent_tries_to_pu
     assert git(work, "show", f"{branch}:calc.py") == RIGHT.strip()
     card = shared.call("card", run.turn)
     assert card.text == run.output and [step.status for step in card.runs if step.parent][-1] == "failed"
-    assert "unpack" in shared.face.cli("logs", next(each.id for each in card.runs if each.tool == "delegate")).stdout
+    assert (
+        "pushing is off"
+        in shared.face.cli("logs", next(each.id for each in card.runs if each.tool == "delegate")).stdout
+    )
+
+
+@pytest.fixture
+def open_host(tmp_path):
+    """The address of a repository that anyone may push to."""
+    git(tmp_path, "init", "-q", "--bare", "open.git")
+    with ThreadingHTTPServer(("127.0.0.1", 0), host_of(tmp_path, is_open=True)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/open.git"
+        server.shutdown()
+
+
+def test_its_agent_cannot_push_to_an_open_server_as_another_can(shared, open_host, tmp_path):
+    git(shared.hand.work, "config", "remote.open.pushurl", open_host)
+    git(shared.hand.work, "config", "remote.open.url", open_host)
+    ways = (f"push {open_host}", "push open", "push --no-verify --force --recurse-submodules=no open")
+    pushes = [agent.run(f"git {way} HEAD:refs/heads/fixer") for way in ways]
+    run = fixed_by(shared, agent.write("calc.py", RIGHT), *pushes, agent.run("git ls-remote open"))
+    assert run.status == "completed", run.error
+    assert [code for _, _, code in steps_of(shared.call("card", run.turn))[1:]] == [128, 128, 128, 0]
+    delegate(shared, agent.run(f"git push {open_host} HEAD:refs/heads/other"))
+    assert git(tmp_path / "open.git", "for-each-ref", "--format=%(refname)") == "refs/heads/other"
 
 
 def test_a_weakened_test_and_a_stray_branch_are_pointed_out(shared):

@@ -6,6 +6,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from halfpi_core import without_git_push
 from halfpi_core.packkit import Call, Failure
 
 from . import limits
@@ -49,12 +50,14 @@ class Ran:
     tail: str
 
 
-def shell(call: Call, command: str, log: str) -> Ran:
+def shell(call: Call, command: str, log: str, *, push: bool = True) -> Ran:
     """All its output goes to the run's file of that name."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("HALFPI_")}
     others = environment.pop("PYTHONPATH", "").split(os.pathsep)
     if kept := [path for path in others if path and not Path(path).is_relative_to(call.state.parent)]:
         environment["PYTHONPATH"] = os.pathsep.join(kept)  # or this package would hide a project's own `tools`
+    if not push:
+        environment = without_git_push(environment)
     with (call.output / log).open("w+b") as output:
         argv = [shutil.which("bash") or "sh", "-c", command]
         status = subprocess.call(argv, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=environment)
@@ -63,7 +66,7 @@ def shell(call: Call, command: str, log: str) -> Ran:
 
 
 def set_up(call: Call, log: str) -> str | None:
-    """What went wrong, if anything did."""
-    if (setup := call.settings.get("setup")) and (ran := shell(call, setup, log)).status:
+    """What went wrong, if anything did. It has the network, and may run what the agent wrote."""
+    if (setup := call.settings.get("setup")) and (ran := shell(call, setup, log, push=False)).status:
         return f"The setup command exited with {ran.status}:\n{ran.tail}"
     return None

@@ -1,4 +1,4 @@
-"""A git host on loopback, which wants a token as the password."""
+"""A git host on loopback, which wants a token as the password unless it is open."""
 
 import base64
 import subprocess
@@ -7,11 +7,12 @@ from http.server import BaseHTTPRequestHandler
 TOKEN = "push-token-0123456789"
 
 
-def host_of(root):
+def host_of(root, *, is_open=False):
     class Host(BaseHTTPRequestHandler):
         def serve(self):
             body = self.rfile.read(int(self.headers.get("content-length", 0)))
-            if not base64.b64decode(self.headers.get("authorization", "")[6:]).endswith(f":{TOKEN}".encode()):
+            login = base64.b64decode(self.headers.get("authorization", "")[6:])
+            if not is_open and not login.endswith(f":{TOKEN}".encode()):
                 self.wfile.write(b"HTTP/1.0 401 Unauthorized\r\nWWW-Authenticate: Basic\r\n\r\n")
                 return
             path, _, query = self.path.partition("?")
