@@ -108,16 +108,16 @@ def test_a_large_table_is_learnt_by_boosting(analyse, task):
 
 
 def twice_a_day(**columns):
-    return {"date": list(np.datetime64("2023-01-01") + np.arange(120) // 2), **columns}
+    return {"date": list(np.datetime64("2023-01-01") + np.arange(len(columns["y"])) // 2), **columns}
 
 
 def test_a_regression_with_dates_is_tested_on_the_latest_rows(analyse):
-    x, error = noise(0, 2, 120)
+    x, error = noise(0, 2, 400)
     table = twice_a_day(x=x, y=3 * x + error)
     table["date"][40] = None
     found = analyse({name: values[::-1] for name, values in table.items()}, target="y")
     assert (found.task, found.wins, found.baseline) == ("regression", True, "the mean")
-    assert sorted(found.plot.actual) == pytest.approx(sorted(table["y"][90:]))
+    assert sorted(found.plot.actual) == pytest.approx(sorted(table["y"][300:]))
     assert "Rows with no `date` (1) were used only for fitting." in found.warnings
 
 
