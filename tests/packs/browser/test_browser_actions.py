@@ -251,3 +251,18 @@ async def test_a_crashed_page_is_told_and_a_crashed_browser_ends_the_run(tmp_pat
         kill("--remote-debugging-pipe")
         with pytest.raises(Failure, match="Chromium has crashed"):
             await user.do("snapshot", ok=False)
+
+
+async def test_an_option_is_chosen_as_the_snapshot_spells_it(user):
+    await user.open("<select aria-label=Size><option>Small<option>&nbsp;&nbsp;10&nbsp;kg</select>")
+    assert 'option "10 kg" [selected]' in await user.do("select", on='"Size"', option="10 kg")
+
+
+@pytest.mark.parametrize(
+    ("kind", "bad", "advice", "good"),
+    [("date", "31.01.2024", "2026-01-31", "2024-01-31"), ("text maxlength=3", "abcdef", "at most 3", "abc")],
+)
+async def test_text_that_a_field_would_drop_or_cut_is_refused(user, kind, bad, advice, good):
+    await user.open(f"<form><input type={kind} aria-label=Field></form>")
+    assert advice in await user.do("type", on='"Field"', text=bad, submit=True, ok=False)
+    assert good in await user.do("type", on='"Field"', text=good)

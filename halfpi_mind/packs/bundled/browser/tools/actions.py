@@ -25,6 +25,18 @@ _STAYING_INSIDE = ("", "http:", "https:", "javascript:", "blob:", "data:", "abou
 _AS_DOWNLOAD = "(element) => element.closest('a[href]:not([href^=\"#\"])')?.toggleAttribute('download', true)"
 _DOWNLOAD = "(href) => Object.assign(document.createElement('a'), {href, download: ''}).click()"
 _OPTIONS = "(list) => list.options && [...list.options].map((option) => [option.label, option.value])"
+_WANTED_FORM = """(field, text) => {
+    const example = {
+        date: "2026-01-31", time: "14:30", "datetime-local": "2026-01-31T14:30", month: "2026-01", week: "2026-W05",
+    }[field.type];
+    if (example) {
+        const trial = Object.assign(document.createElement("input"), {type: field.type, value: text.trim()});
+        return trial.value ? "" : `the form ${example}`;
+    }
+    const cut = field.type != "number" && field.maxLength >= 0 && text.length > field.maxLength;
+    return cut ? `at most ${field.maxLength} characters` : "";
+}"""
+"""Empty if the text fits. Chromium drops a date in another form, and cuts a long text, without an error."""
 _NEGATIVE = re.compile(r"-[1-9]\d{0,14}|-\d{1,9}\.\d{1,6}")
 
 
@@ -60,6 +72,8 @@ class Actions:
         element = await self.tabs.element(ref)
         if NAME in text or (secret and text):
             raise Failure("A secret is not typed as text.", f'Give only secret = "{NAME}".')
+        if text and (form := await element.evaluate(_WANTED_FORM, text)):
+            raise Failure("The field would not keep that text.", f"It takes {form}.")
         await (self.password.type_into(element) if secret else element.fill(text))
         if submit:
             await element.press("Enter", timeout=limits.LOAD_S * 1000)
@@ -68,8 +82,8 @@ class Actions:
         element = await self.tabs.element(ref)
         if (offered := await element.evaluate(_OPTIONS)) is None:
             raise Failure("That is not a drop-down list.", "Click it, and then click the option.")
-        places = {pair[side].strip().casefold(): place for side in (1, 0) for place, pair in enumerate(offered)}
-        wanted = [line.strip().casefold() for line in option.strip().splitlines()]
+        places = {_folded(pair[side]): place for side in (1, 0) for place, pair in enumerate(offered)}
+        wanted = [_folded(line) for line in option.strip().splitlines()]
         if not places.keys() >= set(wanted):
             labels = ", ".join(self.journal.line(label) for label, _ in offered[: limits.LISTED])
             raise Failure("The list has no such option.", f"It has: {labels}.")
@@ -159,6 +173,11 @@ class Actions:
             write_csv(path, rows[0], ([_cell(cell) for cell in row] for row in rows[1:]))
             self._tables[text] = path
         return f"Table of {len(rows):,} rows, kept as {self._tables[text].name}:\n{text}"
+
+
+def _folded(text: str) -> str:
+    """The model is shown any run of spaces, no-break ones too, as one."""
+    return " ".join(text.split()).casefold()
 
 
 def _cell(text: str) -> str | float:
