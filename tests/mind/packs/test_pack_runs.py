@@ -298,12 +298,12 @@ def test_a_report_and_its_kept_data_outlast_whatever_the_model_does(shared):
         "requires": (),
         "tables": tables + step("count", "any_device = true\nkeep = true"),
     }
-    install(shared, "counter", call("set_state", key="count", value="99"), say("Fine."), **options)
-    assert run_pack(shared, "counter").output == "Run 1.\n\nThe model adds: Fine."
-    install(shared, "counter", failure(400, "no such luck"), **options)
-    run = run_pack(shared, "counter")
+    install(shared, "reporter", call("set_state", key="count", value="99"), say("Fine."), **options)
+    assert run_pack(shared, "reporter").output == "Run 1.\n\nThe model adds: Fine."
+    install(shared, "reporter", failure(400, "no such luck"), **options)
+    run = run_pack(shared, "reporter")
     assert run.status == "completed" and run.output.startswith("Run 2.\n\nThe model added nothing.")
-    assert "no such luck" in run.output and shared.call("pack_state", "counter") == {"count": "2"}
+    assert "no such luck" in run.output and shared.call("pack_state", "reporter") == {"count": "2"}
 
 
 def test_nothing_in_the_background_outlives_the_run(shared):
