@@ -85,6 +85,7 @@ def test_an_offline_hand_is_named(shared, run):
     listed = shared.face.cli("pack", "files", run.id)
     assert "workspace/report.md" in listed.stdout and "study" in listed.stderr
     assert "study, which is offline" in shared.face.cli("pack", "download", run.id, "output/empty", ok=False).stderr
+    shared.hand.start()
 
 
 async def test_the_last_piece_is_withheld_if_the_hash_is_wrong():

@@ -88,8 +88,10 @@ def test_a_later_request_in_its_conversation_does_not_bring_the_text_back(shared
     install(shared, "curt", call("list_files"), say("Done."), tables=f"{TOPIC}[hand.audit]\nlog_inputs = false")
     run = completed(shared, "curt", topic="in-mark_0")
     assert "in-mark_0" in repr(shared.model.requests[-1])
-    shared.ask(say("Nothing."), conversation=run.conversation)
-    assert "in-mark_0" not in repr(shared.model.requests[-1])
+    asked = len(shared.model.requests)
+    with pytest.raises(Refused, match="takes no other requests"):
+        shared.call("ask", "What was the topic?", conversation=run.conversation)
+    assert len(shared.model.requests) == asked
 
 
 def test_a_streamed_answer_that_is_not_logged_is_shown_once(shared):

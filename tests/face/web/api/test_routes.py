@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import secrets
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
@@ -253,8 +254,9 @@ def test_every_route_needs_credentials_and_a_cookie_alone_changes_nothing(shared
     del cookie.headers["Halfpi-Secret"]
     for path, operations in ok(api.get("/openapi.json"))["paths"].items():
         for method in () if path in ("/api/join", "/api/session") else operations:
-            refusal(stranger.request(method, path.format(id="x", name="x")), 401)
-            assert (cookie.request(method, path.format(id="x", name="x")).status_code == 401) == (method != "get")
+            filled = re.sub(r"{\w+}", "x", path)
+            refusal(stranger.request(method, filled), 401)
+            assert (cookie.request(method, filled).status_code == 401) == (method != "get")
 
 
 @pytest.mark.parametrize(
