@@ -4,6 +4,7 @@ from contextlib import closing
 import pytest
 
 pytest.register_assert_rewrite("tests.support")
+pytest_plugins = ["tests.support.selection"]
 
 # `nohup` and a shell's `&` leave these ignored, which the processes that tests signal would inherit. A handler is not.
 for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
