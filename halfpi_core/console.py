@@ -1,5 +1,6 @@
 """What the three commands share: text that is safe to print, and the one place that prints errors."""
 
+import gc
 import json
 import os
 import re
@@ -121,6 +122,7 @@ def run_command(command: Callable[[], object]) -> NoReturn:
         try:
             command()
         finally:
+            gc.freeze()  # or the interpreter spends a tenth of a short command's time on taking its classes apart
             sys.stdout.flush()  # here, where a failure can still be handled
     except (Exception, KeyboardInterrupt) as error:
         if (status := _report(error)) is None:

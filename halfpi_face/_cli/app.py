@@ -1,5 +1,6 @@
 """Puts the commands together, and holds the two that end in a chat."""
 
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
@@ -7,48 +8,40 @@ import typer
 
 from gateway_core import VERSION
 from gateway_core.wire import Access
-from halfpi_face._cli import (
-    approvals,
-    audit,
-    changes,
-    conversations,
-    cp,
-    demo,
-    devices,
-    documents,
-    executing,
-    items,
-    mcp,
-    meetings,
-    memory,
-    models,
-    notify,
-    packs,
-    pins,
-    projects,
-    runs,
-    search,
-    timeline,
-    turns,
-    web,
-)
 from halfpi_face._cli.options import Conversation, Hand, ModeOption, Project, Workspace
 from halfpi_face._client.connecting import load_pairing
-from halfpi_face._terminal.chat import Chat
 from halfpi_face._terminal.signals import ended_by_signals
-from halfpi_face._tui.launch import converse
 
 Plain = Annotated[bool, typer.Option("--plain", help="A line-by-line chat instead of the full-screen UI.")]
 
-app = typer.Typer(
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
+MODULES = {
+    "demo": ("demo",),
+    "turns": ("ask", "delegate", "show", "cancel", "steer", "compact", "events"),
+    "conversations": ("conversations",),
+    "models": ("models", "usage"),
+    "changes": ("diff", "undo"),
+    "approvals": ("approvals", "approve", "deny", "rules"),
+    "executing": ("exec",),
+    "cp": ("cp",),
+    "runs": ("logs", "runs"),
+    "projects": ("project",),
+    "documents": ("docs",),
+    "meetings": ("meeting",),
+    "items": ("actions", "risks"),
+    "memory": ("memory",),
+    "packs": ("pack",),
+    "notify": ("notify",),
+    "search": ("search",),
+    "timeline": ("timeline", "why"),
+    "audit": ("audit",),
+    "devices": ("join", "whoami", "set-url", "hands", "devices", "invite", "revoke"),
+    "mcp": ("mcp",),
+    "pins": ("pins",),
+    "web": ("web",),
+}
+"""Each module beside this one that has `commands`, with their names."""
 
 
-@app.callback(invoke_without_command=True)
 def chat(
     context: typer.Context,
     conversation: Conversation = None,
@@ -67,6 +60,9 @@ def chat(
         print(f"halfpi {VERSION}")
         raise typer.Exit
     if (command := context.invoked_subcommand) is None:
+        from halfpi_face._terminal.chat import Chat
+        from halfpi_face._tui.launch import converse
+
         load_pairing()
         with ended_by_signals():
             raise typer.Exit(converse(Chat(conversation, hand, workspace, mode, project=project), plain=plain))
@@ -74,7 +70,6 @@ def chat(
         context.fail(f"Options go after the command: halfpi {command} --option …")
 
 
-@app.command()
 def up(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="The folder to work in.")] = Path(),
     listen: Annotated[
@@ -93,6 +88,7 @@ def up(
 
     It needs no configuration, reuses what is already there, and stops what it started when you leave.
     """
+    from halfpi_face._terminal.chat import Chat
     from halfpi_face._up.local import run_locally
     from halfpi_face._up.web import LocalWeb
 
@@ -100,29 +96,12 @@ def up(
     raise typer.Exit(run_locally(folder, talk, pages, listen=listen, max_access=max_access, plain=plain))
 
 
-for module in (
-    demo,
-    turns,
-    conversations,
-    models,
-    changes,
-    approvals,
-    executing,
-    cp,
-    runs,
-    projects,
-    documents,
-    meetings,
-    items,
-    memory,
-    packs,
-    notify,
-    search,
-    timeline,
-    audit,
-    devices,
-    mcp,
-    pins,
-    web,
-):
-    app.add_typer(module.commands)
+def application(command: str = "") -> typer.Typer:
+    """Every command; or, given the name of one, only as many as must be imported to run it."""
+    app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.callback(invoke_without_command=True)(chat)
+    app.command()(up)
+    if command not in ("up", "--version"):
+        for module in [module for module, names in MODULES.items() if command in names] or MODULES:
+            app.add_typer(import_module(f"halfpi_face._cli.{module}").commands)
+    return app

@@ -9,13 +9,13 @@ from typer.core import TyperGroup
 from halfpi_core.commandline._completion import answer
 from halfpi_core.commandline._shells import Line, Shell
 from halfpi_face.__main__ import GUIDE as FACE
-from halfpi_face.__main__ import app as face
+from halfpi_face._cli.app import MODULES, application
 from halfpi_hand.cli.app import app as hand
 from halfpi_hand.cli.guide import GUIDE as HAND
 from halfpi_mind.__main__ import GUIDE as MIND
 from halfpi_mind.__main__ import app as mind
 
-PROGRAMS = {guide.name: (guide, guide.build(app)) for guide, app in ((FACE, face), (MIND, mind), (HAND, hand))}
+PROGRAMS = {guide.name: (guide, guide.build(app)) for guide, app in ((FACE, application()), (MIND, mind), (HAND, hand))}
 every_program = pytest.mark.parametrize(("guide", "root"), PROGRAMS.values(), ids=PROGRAMS)
 AWKWARD = "a灯 $`'\"\\!;&|<>(){}[]*?~#=:"
 
@@ -31,6 +31,13 @@ def test_every_command_and_parameter_has_help(guide, root):
     for path, command in commands(root):
         assert command.help, path
         assert [p.name for p in command.params if not (p.help or p.hidden)] == [], path
+
+
+def test_each_command_of_halfpi_is_found_without_loading_the_others():
+    always = {"up", "completion"}
+    assert PROGRAMS["halfpi"][1].commands.keys() == always.union(*MODULES.values())
+    for names in MODULES.values():
+        assert FACE.build(application(names[0])).commands.keys() == always.union(names)
 
 
 @every_program

@@ -289,5 +289,6 @@ def test_at_a_terminal_halfpi_opens_the_ui_and_gives_the_terminal_back(shared, t
 
 
 def test_other_commands_do_not_import_textual():
-    code = "import sys, halfpi_face._cli.app, halfpi_face._up.local; sys.exit('textual' in sys.modules)"
+    code = "import sys, halfpi_face._cli.app as a, halfpi_face._up.local; a.application()\n"
+    code += "sys.exit('textual' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
