@@ -84,7 +84,7 @@ from halfpi_mind.search.library import Library
 from halfpi_mind.search.opening import open_library
 from halfpi_mind.server import files
 from halfpi_mind.server.address import announce
-from halfpi_mind.server.web import serve_port
+from halfpi_mind.server.web import Port
 from halfpi_mind.spending.commands import SpendingCommands
 from halfpi_mind.spending.meter import Meter
 from halfpi_mind.store.database import Database, open_database
@@ -106,6 +106,12 @@ async def serve(folder: Path, config: MindConfig, listener: socket.socket, addre
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    async with Port(listener) as port:
+        await _be_active(folder, config, address, port, stop)
+
+
+async def _be_active(folder: Path, config: MindConfig, address: Address, port: Port, stop: asyncio.Event) -> None:
+    """All that the active Mind does. Nothing that is made here outlives the call, which may be made again."""
     identity = files.mind_identity(folder)
     owner = Identity.load_or_create(folder / files.OWNER_KEY)
     async with AsyncExitStack() as stack:
@@ -133,7 +139,8 @@ async def serve(folder: Path, config: MindConfig, listener: socket.socket, addre
             tasks.start(lapsing.warn(database, prober))
             announce(folder, address, identity.public_key)
             log.info("Mind is listening on %s.", address)
-            await serve_port(listener, hub, Webhooks(database, identity, prober).route, stop)
+            async with port.serving(hub, [Webhooks(database, identity, prober).route]):
+                await stop.wait()
         with suppress(StoreUnavailable):
             await database.write(forgive_attempts)
 

@@ -2,15 +2,16 @@
 
 import asyncio
 import socket
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from typing import Self
 
 import uvicorn
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse
 from starlette.routing import Route
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from gateway_core import MAX_FRAME_BYTES, Hub
 from halfpi_mind.server.strangers import TimedHttp
@@ -26,29 +27,53 @@ async def _health(request: Request) -> PlainTextResponse:
     return PlainTextResponse("ok\n")
 
 
-async def serve_port(listener: socket.socket, hub: Hub, webhooks: Route, stop: asyncio.Event) -> None:
-    """Serve until `stop` is set, then close every link."""
-    pages = Starlette(routes=[webhooks, Route("/{prefix:path}healthz", _health)])
+_STANDING_BY = PlainTextResponse("standby\n", 503, {"Retry-After": "1"})
 
-    async def application(scope: Scope, receive: Receive, send: Send) -> None:
-        await (hub.asgi if scope["type"] == "websocket" else pages)(scope, receive, send)
 
-    config = uvicorn.Config(
-        application,
-        http=TimedHttp,
-        ws="websockets-sansio",
-        ws_max_size=MAX_FRAME_BYTES,
-        ws_per_message_deflate=False,
-        ws_ping_interval=None,
-        lifespan="off",
-        log_config=None,
-        access_log=False,
-        server_header=False,
-        timeout_graceful_shutdown=2,
-    )
-    server = _Server(config)
-    async with asyncio.TaskGroup() as tasks:
-        tasks.create_task(server.serve([listener]))
-        await stop.wait()
-        server.should_exit = True
-        await hub.close()
+class Port:
+    """Open for the life of the process. Unless Mind is `serving`, it answers everything with 503."""
+
+    def __init__(self, listener: socket.socket) -> None:
+        async def application(scope: Scope, receive: Receive, send: Send) -> None:
+            await (self._gateway if scope["type"] == "websocket" else self._pages)(scope, receive, send)
+
+        config = uvicorn.Config(
+            application,
+            http=TimedHttp,
+            ws="websockets-sansio",
+            ws_max_size=MAX_FRAME_BYTES,
+            ws_per_message_deflate=False,
+            ws_ping_interval=None,
+            lifespan="off",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            timeout_graceful_shutdown=2,
+        )
+        self._listener, self._server = listener, _Server(config)
+        self._task: asyncio.Task[None] | None = None
+        self._gateway: ASGIApp = _STANDING_BY
+        self._pages: ASGIApp = _STANDING_BY
+
+    def open(self) -> None:
+        """Until this is called, connections wait in the listener's queue, so a starting Mind turns nobody away."""
+        self._task = self._task or asyncio.create_task(self._server.serve([self._listener]))
+
+    @asynccontextmanager
+    async def serving(self, hub: Hub, routes: Sequence[Route]) -> AsyncIterator[None]:
+        """Leaving closes every link."""
+        self._gateway, self._pages = hub.asgi, Starlette(routes=[*routes, Route("/{prefix:path}healthz", _health)])
+        self.open()
+        try:
+            yield
+        finally:
+            self._gateway = self._pages = _STANDING_BY
+            await hub.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._server.should_exit = True
+        if self._task:
+            await self._task
