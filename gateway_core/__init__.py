@@ -30,7 +30,7 @@ from gateway_core._link import Link
 from gateway_core._pairing import Pairing, set_url
 from gateway_core._socket import Socket
 from gateway_core._ticket import Ticket
-from gateway_core._urls import check_url, is_loopback
+from gateway_core._urls import check_url, check_urls, is_loopback, split_urls
 from gateway_core._version import SUBPROTOCOL, VERSION
 
 __all__ = [
@@ -67,6 +67,7 @@ __all__ = [
     "VersionMismatch",
     "WrongMind",
     "check_url",
+    "check_urls",
     "connected",
     "dial",
     "encrypt_for",
@@ -74,6 +75,7 @@ __all__ = [
     "pair",
     "redeem",
     "set_url",
+    "split_urls",
     "stay_connected",
     "verify_signature",
     "write_private",

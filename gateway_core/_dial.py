@@ -4,17 +4,19 @@ import asyncio
 import random
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from typing import NoReturn
 
-from gateway_core._errors import GatewayError, LinkClosed, ProtocolError, Unreachable
-from gateway_core._handshake import greet, hang_up
+from gateway_core._errors import GatewayError
+from gateway_core._handshake import hang_up
 from gateway_core._identity import Identity
 from gateway_core._limits import DEFAULT_TIMING, Timing
 from gateway_core._link import Link
 from gateway_core._pairing import Pairing
+from gateway_core._race import Race, proven
 from gateway_core._serving import serve_link
+from gateway_core._urls import split_urls
 from gateway_core._version import CAPABILITIES, VERSION
 from gateway_core.wire import Hello, Kind, Welcome
 
@@ -31,21 +33,9 @@ def hello_from(identity: Identity, kind: Kind, *, secret: str | None = None, che
 
 
 async def open_link(url: str, identity: Identity, mind_key: str, hello: Hello, timing: Timing) -> tuple[Link, Welcome]:
-    from gateway_core._websocket import open_socket  # commands that never dial don't pay for it
-
-    try:
-        async with asyncio.timeout(timing.handshake_s):
-            socket = await open_socket(url)
-            try:
-                channel, welcome = await greet(socket, identity, mind_key, hello)
-            except BaseException:
-                await hang_up(socket, 0)
-                raise
-    except TimeoutError:
-        raise Unreachable(f"Cannot reach Mind at {url}: no answer within {timing.handshake_s:g} s.") from None
-    except (LinkClosed, ProtocolError) as error:
-        raise Unreachable(f"The handshake with Mind at {url} failed. {error}") from None
-    return Link(socket, channel, timing), welcome
+    """`url` may be several, with commas between them."""
+    won = await Race(split_urls(url), identity, mind_key, hello, timing).run()
+    return Link(won.socket, won.channel, timing), won.welcome
 
 
 async def dial(pairing: Pairing, *, timing: Timing = DEFAULT_TIMING) -> tuple[Link, Welcome]:
@@ -83,13 +73,19 @@ async def stay_connected(
     """
     pause_s = timing.first_redial_s
     while True:
+        pairing = replace(pairing, url=locate()) if locate else pairing
         try:
-            link, welcome = await dial(replace(pairing, url=locate()) if locate else pairing, timing=timing)
+            link, welcome = await dial(pairing, timing=timing)
         except GatewayError as failure:
             error = failure
         else:
             since = time.monotonic()
-            error = await serve_link(link, serve(link, welcome), grace_s=0)
+            lookout = asyncio.create_task(_leave_if_stale(link, pairing, timing), name="lookout")
+            try:
+                error = await serve_link(link, serve(link, welcome), grace_s=0)
+            finally:
+                lookout.cancel()
+                await asyncio.gather(lookout, return_exceptions=True)
             steady = time.monotonic() - since >= timing.steady_s
             pause_s = timing.first_redial_s if steady else min(pause_s, timing.dropped_redial_s)
         if not error.retry:
@@ -98,3 +94,25 @@ async def stay_connected(
             on_offline(error)
         await asyncio.sleep(random.uniform(pause_s / 2, pause_s))
         pause_s = min(pause_s * 2, timing.max_redial_s)
+
+
+async def _leave_if_stale(link: Link, pairing: Pairing, timing: Timing) -> None:
+    """End a link that has missed a heartbeat as soon as Mind answers a new connection: another Mind has taken over."""
+    doubt_s = 1.5 * timing.heartbeat_s
+    brief = replace(timing, handshake_s=timing.welcome_s)
+
+    async def look(url: str) -> None:
+        while link.silent_s >= doubt_s:
+            with suppress(GatewayError):
+                async with proven(url, pairing.identity, pairing.mind_key, brief) as (socket, _):
+                    await hang_up(socket, 0)
+                if link.silent_s >= doubt_s and link.listening:
+                    link.abandon(f"Nothing was heard on the link for {link.silent_s:.0f} s, but Mind answers at {url}.")
+            await asyncio.sleep(timing.again_s)
+
+    while True:
+        await asyncio.sleep(max(doubt_s - link.silent_s, 0))
+        if link.silent_s >= doubt_s:
+            async with asyncio.TaskGroup() as tasks:
+                for url in split_urls(pairing.url):
+                    tasks.create_task(look(url))

@@ -18,8 +18,8 @@ _WRONG_KEY = b"wrong key"
 """Sent in the clear in place of the reply. Anybody could forge it, so it only words an error that is retried."""
 
 
-async def greet(socket: Socket, identity: Identity, mind_key: str, hello: Hello) -> tuple[Channel, Welcome]:
-    """The device's side. Raises the error that a Goodbye stands for."""
+async def prove(socket: Socket, identity: Identity, mind_key: str) -> Channel:
+    """The device's side of Noise. Only the holder of Mind's key gets through it, and Mind acts on none of it."""
     noise = Initiator(identity.static, bytes.fromhex(mind_key), PROLOGUE)
     await socket.send(noise.write())
     reply = await socket.recv()
@@ -28,11 +28,15 @@ async def greet(socket: Socket, identity: Identity, mind_key: str, hello: Hello)
     if len(reply) != _REPLY_BYTES:
         raise ProtocolError("The handshake's reply has the wrong length.")
     noise.read(reply)
-    channel = Channel(*noise.split())
+    return Channel(*noise.split())
+
+
+async def introduce(socket: Socket, channel: Channel, hello: Hello) -> Welcome:
+    """The rest of the device's side. Raises the error that a Goodbye stands for."""
     await send_first(socket, channel, hello)
     match _first_message(channel, await socket.recv()):
         case Welcome() as welcome:
-            return channel, welcome
+            return welcome
         case Goodbye(code=code, message=text):
             raise goodbye_error(code, text)
     raise ProtocolError("Mind answered with neither a welcome nor a goodbye.")

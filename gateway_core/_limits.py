@@ -29,7 +29,10 @@ MAX_LINKS_PER_FACE = 256
 NEXT_ADDRESS_S = 0.25
 """How long one of a host's addresses is dialled before the next is tried as well."""
 
+MAX_URLS = 8
+"""In one list of Mind's URLs."""
 MAX_URL_CHARS = 2000
+"""Of a URL, and of a list of them."""
 MAX_TICKET_CHARS = 20_000
 MAX_KEY_FILE_BYTES = 64 * 1024
 
@@ -43,6 +46,12 @@ class Timing:
     """A link that has heard nothing for this long is dead."""
     handshake_s: float = 10
     """From dialling, or being dialled, until the `Hello` is answered."""
+    next_url_s: float = 0.25
+    """How long one of Mind's URLs is dialled before the next is tried as well."""
+    welcome_s: float = 2
+    """The same, once it has proved Mind's key."""
+    again_s: float = 0.5
+    """The pause before a URL that failed is tried again, while another keeps the device waiting."""
     close_s: float = 1
     """How long a closing link tries to deliver what is queued."""
     grace_s: float = 1

@@ -56,6 +56,11 @@ class Link:
         """How long ago the peer was last heard."""
         return _now() - self._heard_at
 
+    @property
+    def listening(self) -> bool:
+        """False while so much waits to be received that nothing more is read."""
+        return self._inbox_bytes < INBOX_BYTES
+
     async def send(self, message: Message) -> None:
         """Queue a message, waiting for room. Returning does not mean that it arrived; cancelling sends none of it.
 
@@ -114,6 +119,10 @@ class Link:
             self._linger_s = self._timing.close_s
             self._end(LinkClosed(goodbye.message if goodbye else "The link was closed."), goodbye)
 
+    def abandon(self, cause: str) -> None:
+        """End the link as silence would, with no wait for the peer."""
+        self._end(LinkClosed(cause))
+
     async def close(self, goodbye: Goodbye | None = None) -> None:
         """End the link, dropping what was not received yet. If this is cancelled, the closing goes on.
 
@@ -151,7 +160,7 @@ class Link:
                 async with asyncio.timeout(min(beat_at - _now(), self._timing.silence_s - self.silent_s)):
                     await self._ended.wait()
             if self.silent_s >= self._timing.silence_s:
-                what = "read from" if self._inbox_bytes >= INBOX_BYTES else "heard on"
+                what = "heard on" if self.listening else "read from"
                 self._end(LinkClosed(f"Nothing was {what} the link for {self.silent_s:.0f} s."))
             elif _now() >= beat_at:
                 beat_at = _now() + self._timing.heartbeat_s

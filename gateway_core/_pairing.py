@@ -9,7 +9,7 @@ from typing import Self
 from gateway_core._errors import BadUrl, NotPaired
 from gateway_core._files import load_key_file, save_key_file
 from gateway_core._identity import Identity, is_key
-from gateway_core._urls import check_url
+from gateway_core._urls import check_urls
 from gateway_core.wire import Kind, Role
 
 JOIN_COMMAND = {Kind.HAND: "halfpi-hand join TICKET --workspace DIR", Kind.FACE: "halfpi join TICKET"}
@@ -23,6 +23,7 @@ class Pairing:
     identity: Identity
     kind: Kind
     url: str
+    """One, or several with commas between them."""
     mind_key: str
     device: str
     name: str
@@ -54,7 +55,7 @@ class Pairing:
         if not is_key(fields["mind_key"]):
             raise ValueError("Mind's key is malformed.")
         try:
-            url = check_url(fields["url"])
+            url = check_urls(fields["url"])
         except BadUrl as error:
             raise ValueError(error) from None
         return cls(
@@ -71,6 +72,6 @@ class Pairing:
 
 def set_url(folder: Path, kind: Kind, url: str) -> Pairing:
     """Record that Mind has moved. It is not dialled, and must still hold the same key."""
-    pairing = replace(Pairing.load(folder, kind), url=check_url(url))
+    pairing = replace(Pairing.load(folder, kind), url=check_urls(url))
     pairing.save(folder)
     return pairing

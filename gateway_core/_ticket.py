@@ -9,7 +9,7 @@ from typing import Self
 
 from gateway_core._errors import BadTicket, BadUrl
 from gateway_core._limits import MAX_TICKET_CHARS
-from gateway_core._urls import check_url
+from gateway_core._urls import check_urls
 from gateway_core.wire import Kind
 
 _FORMAT = 1
@@ -25,6 +25,7 @@ _DAMAGED = "The ticket is damaged: some of its characters are wrong or missing."
 @dataclass(frozen=True)
 class Ticket:
     url: str
+    """One, or several with commas between them."""
     mind_key: str
     secret: str = field(repr=False)
     kind: Kind
@@ -45,7 +46,7 @@ class Ticket:
             secret, url = body[_HEAD.size :][:secret_bytes], body[_HEAD.size + secret_bytes :]
             if secret_bytes > _MAX_SECRET_BYTES:
                 raise BadTicket(_DAMAGED)
-            return cls(check_url(url.decode()), key.hex(), secret.decode(), _KINDS[kind])
+            return cls(check_urls(url.decode()), key.hex(), secret.decode(), _KINDS[kind])
         except (struct.error, IndexError, UnicodeDecodeError):
             raise BadTicket(_DAMAGED) from None
         except BadUrl as error:

@@ -1,10 +1,27 @@
-"""Mind's address."""
+"""Mind's address: a URL, or several with commas between them."""
 
 import ipaddress
 from urllib.parse import urlsplit
 
 from gateway_core._errors import BadUrl
-from gateway_core._limits import MAX_URL_CHARS
+from gateway_core._limits import MAX_URL_CHARS, MAX_URLS
+
+
+def check_urls(*lists: str) -> str:
+    """Return the URLs as one list, each once and in their order, or raise BadUrl."""
+    if sum(map(len, lists)) > 2 * MAX_URL_CHARS:
+        raise BadUrl(f"The address is over the limit of {MAX_URL_CHARS:,} characters.")
+    urls = [check_url(url) for url in split_urls(*lists) or ("",)]
+    if len(urls) > MAX_URLS:
+        raise BadUrl(f"{len(urls)} URLs are over the limit of {MAX_URLS}.", "List fewer, or use a load balancer.")
+    if len(address := ",".join(urls)) > MAX_URL_CHARS:
+        raise BadUrl(f"Together the URLs are over the limit of {MAX_URL_CHARS:,} characters.", "List fewer.")
+    return address
+
+
+def split_urls(*lists: str) -> tuple[str, ...]:
+    """Each URL once, unchecked."""
+    return tuple(dict.fromkeys(url for text in lists for part in text.split(",") if (url := part.strip())))
 
 
 def check_url(url: str) -> str:

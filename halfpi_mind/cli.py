@@ -100,7 +100,7 @@ def status(as_json: AsJson = False) -> None:
 def invite(
     kind: Annotated[Kind, typer.Argument(help="A Hand does work; a Face asks for it.")],
     name: Annotated[str, typer.Argument(help="What to call the new device.")],
-    url: Annotated[str | None, typer.Option(help="Where the device will reach Mind. Default: `public_url`.")] = None,
+    url: Annotated[str | None, typer.Option(help="Where it reaches Mind: URL[,URL]. Default: `public_url`.")] = None,
     role: Annotated[Role, typer.Option(help="What a Face may do.")] = Role.OPERATOR,
     replace: Annotated[bool, typer.Option("--replace", help="Move the name to a new machine.")] = False,
     as_json: AsJson = False,

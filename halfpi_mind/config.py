@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from gateway_core import GatewayError, check_url
+from gateway_core import GatewayError, check_urls
 from gateway_core.wire import Mode
 from halfpi_core import Settings, WebUrl, load_config, running_web_url
 from halfpi_core.listening import split_address
@@ -42,6 +42,7 @@ class MindFile(Settings):
     models: dict[str, ModelSettings] = Field(default_factory=dict)
     listen: str = f"127.0.0.1:{DEFAULT_PORT}"
     public_url: str | None = None
+    """A list in the file is held with commas between its URLs."""
     web_url: WebUrl | None = None
     default_mode: Mode = Mode.NORMAL
     limits: Limits = Field(default_factory=Limits)
@@ -65,11 +66,14 @@ class MindFile(Settings):
         split_address(listen, DEFAULT_PORT)
         return listen
 
-    @field_validator("public_url")
+    @field_validator("public_url", mode="before")
     @classmethod
-    def _is_a_gateway_url(cls, url: str | None) -> str | None:
+    def _are_gateway_urls(cls, given: object) -> str | None:
+        urls = given if isinstance(given, list) else [given]
+        if given is not None and not (urls and all(isinstance(url, str) for url in urls)):
+            raise ValueError("it should be a URL in quotes, or a list of them")
         try:
-            return url if url is None else check_url(url)
+            return None if given is None else check_urls(*urls)
         except GatewayError as error:
             raise ValueError(f"{error} {error.advice}".strip()) from None
 

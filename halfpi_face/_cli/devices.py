@@ -41,7 +41,7 @@ def whoami(as_json: Json = False) -> None:
 
 
 @commands.command()
-def set_url(url: Annotated[str, typer.Argument(help="ws://… or wss://…")], as_json: Json = False) -> None:
+def set_url(url: Annotated[str, typer.Argument(help="ws://… or wss://…, or URL,URL")], as_json: Json = False) -> None:
     """Reach the same Mind at another address."""
     from halfpi_face._mcp.pairing import move_given
 
@@ -69,7 +69,7 @@ async def invite(
     face: Face,
     kind: Annotated[Kind, typer.Argument(help="A Hand does work; a Face asks for it.")],
     name: Annotated[str, typer.Argument(help="What to call the new device.")],
-    url: Annotated[str | None, typer.Option(help="Where it will reach Mind. Default: Mind's public_url.")] = None,
+    url: Annotated[str | None, typer.Option(help="Where it reaches Mind: URL[,URL]. Default: public_url.")] = None,
     role: Annotated[Role, typer.Option(help="What a Face may do.")] = Role.OPERATOR,
     replace: Annotated[bool, typer.Option("--replace", help="Move the name to a new machine.")] = False,
     request_id: RequestId = None,

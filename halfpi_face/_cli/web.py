@@ -23,7 +23,7 @@ def serve(
     listen: Annotated[
         str, typer.Option(metavar="HOST:PORT", help="Where to listen.")
     ] = f"{DEFAULT_HOST}:{DEFAULT_PORT}",
-    mind: Annotated[str | None, typer.Option(metavar="URL", help="The Mind to serve. Default: this home's.")] = None,
+    mind: Annotated[str | None, typer.Option(metavar="URL", help="Mind, or URL,URL. Default: this home's.")] = None,
     url: Annotated[
         str | None,
         typer.Option("--url", metavar="URL", help="The https:// address that browsers open. Default: Mind's web_url."),

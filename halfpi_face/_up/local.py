@@ -14,7 +14,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from gateway_core import Pairing, is_loopback
+from gateway_core import Pairing, is_loopback, split_urls
 from gateway_core.wire import Access, HandInfo, Kind, Record, WorkspaceInfo
 from halfpi_core import AlreadyRunning, HalfPiError, exclusive, home, private_folder
 from halfpi_face._client.connecting import connect, join, move
@@ -74,7 +74,7 @@ class _Site:
             if pairings and not (home() / "mind" / "mind.toml").exists():
                 raise foreign(pairings[0])
             Screen().note("Starting Mind and a Hand…", Style.DIM)
-            self.mind.ensure_running(pairings[0].url if pairings else None)
+            self.mind.ensure_running(split_urls(pairings[0].url)[0] if pairings else None)
             for pairing in pairings:
                 self.mind.recognise(pairing)
             if face is None:
@@ -99,7 +99,8 @@ class _Site:
         return {*self.mind.status.key_variables, *(name for name in os.environ if name.endswith("_API_KEY"))}
 
     def _has_moved(self, pairing: Pairing) -> bool:
-        return is_loopback(pairing.url) and pairing.url != self.mind.url
+        urls = split_urls(pairing.url)
+        return all(map(is_loopback, urls)) and self.mind.url not in urls
 
     def _bring_up_hand(self, pairing: Pairing | None) -> tuple[HandInfo, WorkspaceInfo]:
         program = Program("hand", withheld=self._provider_keys())

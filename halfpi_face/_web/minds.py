@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from gateway_core import GatewayError, Pairing, check_url
+from gateway_core import GatewayError, Pairing, check_urls, split_urls
 from gateway_core.wire import Kind, Record
 from halfpi_face._errors import ConnectionFailed
 from halfpi_face._web.errors import Rejected
@@ -36,7 +36,7 @@ class ServedMind:
     def __init__(self, home: Path, given: str | None, *, adopts: bool) -> None:
         """With `adopts`, a home without a Mind takes that of the first ticket or token that its Mind accepts."""
         self._home, self._adopts = home, adopts
-        self._given = Place(check_url(given)) if given is not None else None
+        self._given = Place(check_urls(given)) if given is not None else None
         self._last: Place | None = None
 
     @property
@@ -58,7 +58,7 @@ class ServedMind:
             return place.url
         if self.expected or not self._adopts:
             raise ConnectionFailed("This home's Mind has not started yet.", "Run `halfpi-mind serve`.")
-        return check_url(claimed_url)
+        return check_urls(claimed_url)
 
     def accepted(self, key: str, url: str) -> None:
         """That Mind has admitted a device. Raises `OtherMind` if another got there first."""
@@ -70,7 +70,11 @@ class ServedMind:
         own, face = self._announced(), self._paired(Kind.FACE)
         if face and not (own and own.key == face.key):
             return face
-        return own or self._paired(Kind.HAND)
+        hand = self._paired(Kind.HAND)
+        if own is None:
+            return hand
+        others = [place.url for place in (face, hand) if place and place.key == own.key and "," in place.url]
+        return Place(",".join(split_urls(own.url, *others)), own.key)  # this home's Mind may be standing by
 
     def _announced(self) -> Place | None:
         with suppress(OSError, ValueError):

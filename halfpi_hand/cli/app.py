@@ -72,7 +72,7 @@ def stop() -> None:
 
 
 @app.command("set-url")
-def move(url: Annotated[str, typer.Argument(help="ws://HOST:PORT or wss://HOST")]) -> None:
+def move(url: Annotated[str, typer.Argument(help="ws://HOST:PORT or wss://HOST; several with commas.")]) -> None:
     """Reach the same Mind at another address. A running Hand follows by itself."""
     pairing = set_url(HandFiles.of_this_home().folder, Kind.HAND, url)
     print(printable(f"This Hand now reaches Mind at {pairing.url}."))

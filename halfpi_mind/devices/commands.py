@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from gateway_core import GatewayError, Identity, Ticket, check_url, is_loopback
+from gateway_core import GatewayError, Identity, Ticket, check_urls, is_loopback, split_urls
 from gateway_core.wire import DeviceInfo, Invitation, Invite, Kind, ListDevices, Revoke, Role
 from halfpi_core.listening import Address
 from halfpi_mind.config import MindConfig
@@ -50,7 +50,7 @@ class DeviceCommands:
     async def invite(self, command: Invite, asker: Asker) -> Invitation:
         named = command.url or self.config.public_url
         try:
-            url = check_url(named or self.address.guessed_url)
+            url = check_urls(named or self.address.guessed_url)
         except GatewayError as error:
             raise Invalid(f"{error} {error.advice}".strip()) from None
 
@@ -78,13 +78,14 @@ class DeviceCommands:
         )
 
     def _warnings(self, url: str, *, guessed: bool) -> tuple[str, ...]:
-        if self.address.loopback_only and (is_loopback(url) or url.startswith("ws://")):
+        urls = split_urls(url)
+        if self.address.loopback_only and all(is_loopback(each) or each.startswith("ws://") for each in urls):
             return (
                 f"Mind listens only on loopback ({self.address}), so another machine cannot reach it without a tunnel "
                 f"or a proxy. Restart it with --listen 0.0.0.0:{self.address.port} (or set `listen` in mind.toml), "
                 "and invite again.",
             )
-        if is_loopback(url):
+        if all(map(is_loopback, urls)):
             return (f"{url} works only on Mind's own machine. For another, give --url or set `public_url`.",)
         if guessed:
             return (f"The device will dial {url}. If it cannot reach that, give --url or set `public_url`.",)

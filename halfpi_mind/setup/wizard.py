@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
-from gateway_core import check_url, is_loopback
+from gateway_core import check_urls, is_loopback, split_urls
 from halfpi_core import HalfPiError
 from halfpi_core.console import warn
 from halfpi_mind.config import MindFile, load_mind_file
@@ -83,15 +83,16 @@ def _addresses(config: MindFile) -> dict[str, str | None]:
         "Other machines need a URL for Mind, such as ws://192.168.1.20:15708, or wss://mind.example.com behind a proxy."
     )
     url = ask(
-        "Public URL", lambda text: None if text.lower() == "none" else check_url(text), config.public_url or "none"
+        "Public URL", lambda text: None if text.lower() == "none" else check_urls(text), config.public_url or "none"
     )
     if url is None:
         return {"public_url": None}
-    values: dict[str, str | None] = {"public_url": url}
-    if not is_loopback(url):
+    urls = split_urls(url)
+    values: dict[str, str | None] = {} if url == config.public_url else {"public_url": url}
+    if not all(map(is_loopback, urls)):
         values["listen"] = ask("Address to listen on", _listen_address, _likely_listen(url, config))
-    if problem := asyncio.run(try_public_url(url)):
-        warn(f"Warning: {problem} That is to be expected if Mind is not running yet.")
+    if all(problems := [asyncio.run(try_public_url(each)) for each in urls]):
+        warn(f"Warning: {' '.join(map(str, problems))} That is to be expected if Mind is not running yet.")
     else:
         tell("The URL answered.")
     return values
@@ -99,7 +100,7 @@ def _addresses(config: MindFile) -> dict[str, str | None]:
 
 def _likely_listen(url: str, config: MindFile) -> str:
     """With wss://, or with no port, a proxy stands in front. Otherwise devices dial Mind itself."""
-    parts = urlsplit(url)
+    parts = urlsplit(split_urls(url)[0])
     if parts.scheme == "wss" or parts.port is None or url == config.public_url:
         return config.listen
     return f"{'[::]' if ':' in (parts.hostname or '') else '0.0.0.0'}:{parts.port}"

@@ -9,7 +9,7 @@ import uvicorn
 from gateway_core import MAX_FRAME_BYTES, Hub, Identity, Link, LinkClosed, Pairing, Ticket, Timing
 from gateway_core._channel import Channel
 from gateway_core._dial import hello_from
-from gateway_core._handshake import greet
+from gateway_core._handshake import introduce, prove
 from gateway_core._noise import Initiator, KeyPair, Responder
 from gateway_core.wire import Goodbye, Kind, Role, Welcome
 
@@ -61,7 +61,8 @@ class Stage:
         """A device's Link, in memory."""
         pipe = pipe or self.knock()
         hello = hello_from(pairing.identity, pairing.kind).model_copy(update=hello_fields)
-        channel, _ = await greet(pipe, pairing.identity, pairing.mind_key, hello)
+        channel = await prove(pipe, pairing.identity, pairing.mind_key)
+        await introduce(pipe, channel, hello)
         return Link(pipe, channel, QUICK)
 
     async def close(self):

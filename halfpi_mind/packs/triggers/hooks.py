@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from urllib.parse import quote, urlsplit
 
-from gateway_core import Identity, is_loopback
+from gateway_core import Identity, is_loopback, split_urls
 from gateway_core.wire import OpenPackWebhook, PackWebhook, Role
 from halfpi_core.listening import Address
 from halfpi_mind.audit import chain as audit
@@ -45,7 +45,8 @@ class WebhookCommands:
             return Pack.referred_to(tx, id), Hook.referred_to(tx, id)
 
         pack, hook = await self.database.write(transact)
-        base = urlsplit(self.public_url or self.address.guessed_url)
+        first, *others = split_urls(self.public_url or self.address.guessed_url)
+        base = urlsplit(first)
         path = f"{base.path.rstrip('/')}/hooks/{quote(pack.name, safe='')}"
         url = base._replace(scheme="https" if base.scheme == "wss" else "http", path=path).geturl()
         warnings = []
@@ -53,6 +54,8 @@ class WebhookCommands:
             warnings.append("This URL works only on Mind's own machine. For others, set `public_url` in mind.toml.")
         elif base.scheme != "wss":
             warnings.append("Deliveries to this URL are not encrypted. Put Mind behind TLS, and set `public_url`.")
+        if others:
+            warnings.append("This is the first `public_url`. Only a load balancer there follows a takeover.")
         if pack.paused:
             warnings.append(f"{pack.name} is paused, and refuses deliveries until `halfpi pack enable {pack.name}`.")
         secret = hook.secret(self.identity)
