@@ -18,8 +18,9 @@ from sqlalchemy import Table, Text
 from gateway_core.wire import ReadTimeline, Role, ShowWhy, TimelineKind
 from halfpi_mind.memory.audience import Audience
 from halfpi_mind.store import schema
-from halfpi_mind.store.database import writing_engine
+from halfpi_mind.store.location import Location
 from halfpi_mind.store.migrate import migrate
+from halfpi_mind.store.sqlite import writing_engine
 from halfpi_mind.store.transaction import Reader, Transaction
 from halfpi_mind.timeline import paging
 from halfpi_mind.timeline.why import Inquiry
@@ -66,7 +67,7 @@ def store_of(turns: int, folder: Path) -> Iterator[Reader]:
             tables.setdefault(table, []).append(row)
     try:
         with engine.begin() as connection:
-            migrate(connection, path)
+            migrate(connection, Location(path))
             for table, rows in tables.items():
                 insert(Transaction(connection), table, rows)
         with engine.connect() as connection:

@@ -140,11 +140,14 @@ def verify(
     """Check that no entry has been altered, removed or added from outside Mind."""
     from halfpi_mind.audit import verify as checking
     from halfpi_mind.audit.chain import Chain
+    from halfpi_mind.config import load_mind_file
+    from halfpi_mind.store.location import Location
 
     folder = private_folder("mind")
-    if not (folder / files.DATABASE).exists():
+    location = Location.of(load_mind_file(folder).database, folder)
+    if location.path and not location.path.exists():
         raise HalfPiError(f"There is no store in {folder}.", "Set HALFPI_HOME to Mind's home.")
-    intact = checking.verify(folder / files.DATABASE, Chain.of(Identity.load(folder / files.MIND_KEY)), head)
+    intact = checking.verify(location, Chain.of(Identity.load(folder / files.MIND_KEY)), head)
     if as_json:
         print_json(intact)
     else:

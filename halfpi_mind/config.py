@@ -12,6 +12,7 @@ from halfpi_core.listening import split_address
 from halfpi_mind.models.settings import KeySettings, ModelSettings
 from halfpi_mind.notifications.settings import NotificationSettings
 from halfpi_mind.search.settings import EmbeddingSettings
+from halfpi_mind.store.location import check_database_url
 from halfpi_mind.web.settings import WebSettings
 
 DEFAULT_PORT = 15708
@@ -44,6 +45,7 @@ class MindFile(Settings):
     public_url: str | None = None
     """A list in the file is held with commas between its URLs."""
     web_url: WebUrl | None = None
+    database: str | None = Field(default=None, repr=False)
     default_mode: Mode = Mode.NORMAL
     limits: Limits = Field(default_factory=Limits)
     budget: BudgetSettings = Field(default_factory=BudgetSettings)
@@ -59,6 +61,11 @@ class MindFile(Settings):
     def links_url(self) -> str | None:
         """What links for a browser start with: `web_url`, else the address of a web Face that runs in this home."""
         return self.web_url or running_web_url()
+
+    @field_validator("database")
+    @classmethod
+    def _is_a_database_url(cls, url: str | None) -> str | None:
+        return url if url is None else check_database_url(url)
 
     @field_validator("listen")
     @classmethod

@@ -91,3 +91,14 @@ WAL_KEPT_BYTES = 16 * 1024 * 1024
 RESERVE_BYTES = 8 * 1024 * 1024
 RESERVE_STEP_BYTES = 1024 * 1024
 STUCK_RETRY_S = 60
+
+POSTGRESQL_CONNECT_S = 5
+POSTGRESQL_SILENCE_S = 10
+"""A server whose host has not answered for this long counts as gone."""
+POSTGRESQL_REDIAL_S = 0.2
+POSTGRESQL_OUTAGE_S = 30
+"""Writes wait this long for a server that is away. After that they are refused at once, until it is back."""
+POSTGRESQL_ATTEMPTS = 4
+"""Connections that one commit may break."""
+POSTGRESQL_IDLE_WRITER_S = 8
+"""The server ends a write transaction that sends nothing for this long, as that of a frozen Mind."""

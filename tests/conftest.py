@@ -40,6 +40,14 @@ def shared(module_world):
 
 
 @pytest.fixture(scope="session")
+def postgresql():
+    """A running server, for `create_database()`. A test that stops one makes its own `Server()`."""
+    from tests.support.postgresql import shared_server
+
+    return shared_server()
+
+
+@pytest.fixture(scope="session")
 def chromium():
     from tests.support.browser import Chromium
 

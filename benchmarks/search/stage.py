@@ -14,6 +14,7 @@ from halfpi_mind.memory.text import fingerprint
 from halfpi_mind.search import index
 from halfpi_mind.server import files
 from halfpi_mind.store.database import open_database
+from halfpi_mind.store.location import Location
 from halfpi_mind.store.schema import devices, memories
 from halfpi_mind.store.transaction import new_id
 from tests.support.world import World
@@ -58,5 +59,5 @@ async def _confirm(folder, texts):
         for copy in copies:
             index.put(transaction, "memory", copy["id"], None, copy["text"])
 
-    async with open_database(folder / files.DATABASE, Chain.of(files.mind_identity(folder)).extend) as database:
+    async with open_database(Location.of(None, folder), Chain.of(files.mind_identity(folder)).extend) as database:
         await database.write(add)

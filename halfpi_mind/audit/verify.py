@@ -3,7 +3,6 @@
 import json
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Row, select
@@ -14,6 +13,7 @@ from halfpi_mind.audit.chain import Chain
 from halfpi_mind.memory import records
 from halfpi_mind.store.contents import BLANK, digest_of
 from halfpi_mind.store.database import inspecting
+from halfpi_mind.store.location import Location
 from halfpi_mind.store.schema import audit, contents, stores
 from halfpi_mind.store.transaction import Reader
 
@@ -36,13 +36,13 @@ class Intact:
     head: str
 
 
-def verify(path: Path, chain: Chain, earlier_head: str | None = None) -> Intact:
+def verify(location: Location, chain: Chain, earlier_head: str | None = None) -> Intact:
     """Raises ChainBroken, naming the first entry that is not as it was written."""
     try:
-        with inspecting(path) as reader:
+        with inspecting(location) as reader:
             return _verify(reader, chain, earlier_head)
     except DatabaseError as error:
-        raise HalfPiError(f"Cannot read the audit trail in {path}: {error.orig}.") from None
+        raise HalfPiError(f"Cannot read the audit trail in {location}: {error.orig}.") from None
 
 
 def _verify(reader: Reader, chain: Chain, earlier_head: str | None) -> Intact:

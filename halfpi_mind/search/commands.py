@@ -10,7 +10,7 @@ from halfpi_mind.faces.requests import Asker
 from halfpi_mind.faces.router import Router
 from halfpi_mind.projects.records import find_project
 from halfpi_mind.search import vectors
-from halfpi_mind.search.index import FULL_TEXT
+from halfpi_mind.search.index import KINDS
 from halfpi_mind.search.library import Library
 from halfpi_mind.store.schema import search_entries as entries
 from halfpi_mind.store.transaction import Reader
@@ -43,7 +43,7 @@ class SearchCommands:
                 passages=counts.get("passage", 0),
                 messages=counts.get("message", 0),
                 model=meanings.settings.model if meanings else None,
-                waiting=vectors.count_waiting(reader, list(FULL_TEXT)) if meanings else 0,
+                waiting=vectors.count_waiting(reader, KINDS) if meanings else 0,
                 problem=meanings.problem if meanings else "",
             )
 

@@ -9,7 +9,8 @@ from sqlalchemy import Select, or_, select
 
 from halfpi_mind.search import limits, terms, vectors
 from halfpi_mind.search.embedders.interface import EmbeddingError
-from halfpi_mind.search.index import FULL_TEXT, Kind
+from halfpi_mind.search.fulltext import full_text
+from halfpi_mind.search.index import Kind
 from halfpi_mind.store.database import Database
 from halfpi_mind.store.schema import search_entries as entries
 from halfpi_mind.store.transaction import Reader
@@ -94,7 +95,7 @@ def _among(projects: Scope, allowed: Select[Any] | None) -> Select[Any]:
 
 def _by_words(reader: Reader, text: str, kind: Kind, among: Select[Any], most: int, alike: bool) -> list[str]:
     for sought in terms.of_query(text):
-        if rows := reader.all(FULL_TEXT[kind].matching(among.add_columns(entries.c.text), sought).limit(most)):
+        if rows := reader.all(full_text(reader, kind).matching(among.add_columns(entries.c.text), sought).limit(most)):
             return [row.id for row in rows if not alike or terms.overlap(text, row.text) >= limits.SIMILAR_WORDS]
     return []
 

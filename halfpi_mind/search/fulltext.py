@@ -1,38 +1,41 @@
-"""All that search knows of SQLite's FTS5. It is given finished terms, so it only splits at spaces."""
+"""The index of words. It is given finished terms, so both databases find the same entries and rank them by BM25."""
 
 from collections.abc import Sequence
-from typing import Any
+from functools import cache
+from typing import Any, Protocol
 
-from sqlalchemy import Select, bindparam, column, table
+from sqlalchemy import Select
 
 from halfpi_mind.search.terms import Sought
-from halfpi_mind.store.schema import search_entries
-from halfpi_mind.store.transaction import Transaction
+from halfpi_mind.store.transaction import Reader, Transaction
 
 PREFIX = "search_terms_"
 """Of its tables. Each kind has its own, so that a word's rarity is judged among its like."""
 
 
-class FullText:
-    def __init__(self, kind: str) -> None:
-        self._name = PREFIX + kind
-        self._table = table(self._name, *map(column, ("rowid", "terms", "rank", self._name)))
-        self._insert = self._table.insert().values(rowid=bindparam("entry"), terms=bindparam("words"))
-
-    def add(self, transaction: Transaction, entry: int, terms: Sequence[str]) -> None:
-        transaction.execute(self._insert, entry=entry, words=" ".join(terms))
+class FullText(Protocol):
+    def add(self, transaction: Transaction, entry: int, terms: Sequence[str]) -> None: ...
 
     def drop(self, transaction: Transaction, entries: Sequence[int]) -> None:
-        """Their terms stay in the file, marked as deleted, until `scrub`."""
-        transaction.execute(self._table.delete().where(self._table.c.rowid.in_(entries)))
+        """Their terms may stay on disk, marked as deleted, until `scrub`."""
 
     def scrub(self, transaction: Transaction) -> None:
-        """Rewrite the index without what was dropped."""
-        transaction.execute(self._table.insert().values({self._name: "optimize"}))
+        """Rewrite the index without what was dropped, where the database lets us."""
 
     def matching(self, entries: Select[Any], sought: Sought) -> Select[Any]:
-        """Those of the entries that match, best first by BM25."""
-        quoted = ('"' + term.replace('"', '""') + '"' for term in sought.terms)
-        match = self._table.c[self._name].match((" AND " if sought.every else " OR ").join(quoted))
-        # With `+ 0` the index must be the outer loop, so the other conditions are tested only until the limit is met.
-        return entries.where(match, search_entries.c.number == self._table.c.rowid + 0).order_by(self._table.c.rank)
+        """Those of the entries that match, best first."""
+
+
+def full_text(reader: Reader, kind: str) -> FullText:
+    return _full_text(reader.connection.dialect.name, kind)
+
+
+@cache
+def _full_text(dialect: str, kind: str) -> FullText:
+    if dialect == "postgresql":
+        from halfpi_mind.search.tsvectors import TsVectors
+
+        return TsVectors(PREFIX + kind)
+    from halfpi_mind.search.fts5 import Fts5
+
+    return Fts5(PREFIX + kind)

@@ -6,13 +6,13 @@ from typing import Literal, get_args
 from sqlalchemy import bindparam, func, select
 
 from halfpi_mind.search import limits, marks, terms
-from halfpi_mind.search.fulltext import FullText
+from halfpi_mind.search.fulltext import full_text
 from halfpi_mind.store.schema import search_entries as entries
 from halfpi_mind.store.schema import search_vectors as vectors
 from halfpi_mind.store.transaction import Transaction, new_id
 
 Kind = Literal["memory", "passage", "message"]
-FULL_TEXT = {kind: FullText(kind) for kind in get_args(Kind)}
+KINDS: tuple[Kind, ...] = get_args(Kind)
 
 _ENTRY = entries.select().where(entries.c.kind == bindparam("kind"), entries.c.id == bindparam("id"))
 _INSERT = entries.insert().returning(entries.c.number)
@@ -29,7 +29,7 @@ def put(
         remove(transaction, kind, [id])
     values = {"kind": kind, "id": id, "project": project, "turn": turn, "text": text, "tokeniser": terms.VERSION}
     number = transaction.all(_INSERT, **values, embedded=False)[0].number
-    FULL_TEXT[kind].add(transaction, number, terms.of_text(text))
+    full_text(transaction, kind).add(transaction, number, terms.of_text(text))
 
 
 def remove(transaction: Transaction, kind: Kind, ids: Iterable[str]) -> None:
@@ -50,19 +50,19 @@ def remove(transaction: Transaction, kind: Kind, ids: Iterable[str]) -> None:
     if kind == "passage" and _has_many(transaction, kind):
         marks.put(transaction, marks.UNSCRUBBED, "yes")  # a changed folder must not cost one rewrite for each file
     else:
-        FULL_TEXT[kind].scrub(transaction)
+        full_text(transaction, kind).scrub(transaction)
 
 
 def tokenise_again(transaction: Transaction, numbers: Sequence[int]) -> None:
     these = entries.c.number.in_(numbers)
     for row in transaction.all(entries.select().where(these)):
-        FULL_TEXT[row.kind].drop(transaction, [row.number])
-        FULL_TEXT[row.kind].add(transaction, row.number, terms.of_text(row.text))
+        full_text(transaction, row.kind).drop(transaction, [row.number])
+        full_text(transaction, row.kind).add(transaction, row.number, terms.of_text(row.text))
     transaction.execute(entries.update().where(these).values(tokeniser=terms.VERSION))
 
 
 def _drop(transaction: Transaction, kind: Kind, numbers: Sequence[int]) -> None:
-    FULL_TEXT[kind].drop(transaction, numbers)
+    full_text(transaction, kind).drop(transaction, numbers)
     transaction.execute(vectors.delete().where(vectors.c.entry.in_(numbers)))
     transaction.execute(entries.delete().where(entries.c.number.in_(numbers)))
 

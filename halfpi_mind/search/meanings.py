@@ -10,7 +10,7 @@ from pathlib import Path
 from halfpi_mind.config import BudgetSettings
 from halfpi_mind.search import limits, marks, vectors
 from halfpi_mind.search.embedders.interface import Embedder, EmbeddingError
-from halfpi_mind.search.index import FULL_TEXT, Kind
+from halfpi_mind.search.index import KINDS, Kind
 from halfpi_mind.search.settings import EmbeddingSettings
 from halfpi_mind.search.shelf import Shelf, pack
 from halfpi_mind.store.database import Database
@@ -36,7 +36,7 @@ class Meanings:
         self.problem = ""
         """Why the model last failed, unless it has answered since."""
         self._identity = hashlib.sha256(f"{embedder.identity} {settings.text_prefix}".encode()).hexdigest()
-        self._shelves = {kind: Shelf(database, kind) for kind in FULL_TEXT}
+        self._shelves = {kind: Shelf(database, kind) for kind in KINDS}
         self._queries: dict[bytes, bytes] = {}
         self._rest_until = 0.0
         self._adopting = asyncio.Lock()

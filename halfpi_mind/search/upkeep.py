@@ -7,6 +7,7 @@ from functools import partial
 from sqlalchemy import select
 
 from halfpi_mind.search import index, limits, marks, messages, terms
+from halfpi_mind.search.fulltext import full_text
 from halfpi_mind.store.database import Database
 from halfpi_mind.store.schema import search_entries as entries
 from halfpi_mind.store.transaction import Reader, Transaction
@@ -57,5 +58,5 @@ def _outdated(reader: Reader, after: int) -> list[int]:
 
 
 def _scrub(transaction: Transaction) -> None:
-    index.FULL_TEXT["passage"].scrub(transaction)
+    full_text(transaction, "passage").scrub(transaction)
     marks.put(transaction, marks.UNSCRUBBED, "")

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Row, false, func, select, true
 
 from halfpi_mind.search import limits, marks
-from halfpi_mind.search.index import FULL_TEXT, Kind
+from halfpi_mind.search.index import KINDS, Kind
 from halfpi_mind.store.schema import search_entries as entries
 from halfpi_mind.store.schema import search_vectors as vectors
 from halfpi_mind.store.transaction import Reader, Transaction
@@ -16,7 +16,7 @@ _WAITING = entries.c.embedded == false()
 
 def waiting(reader: Reader, most: int) -> Sequence[Row[Any]]:
     """Entries of one kind that need a vector: memories before all else, and the newest first."""
-    for kind in FULL_TEXT:
+    for kind in KINDS:
         these = select(entries.c.number, entries.c.kind, entries.c.text).where(_WAITING, entries.c.kind == kind)
         if rows := reader.all(these.order_by(entries.c.number.desc()).limit(most)):
             return rows

@@ -4,8 +4,9 @@ from pathlib import Path
 
 from gateway_core import Identity
 from halfpi_core import HalfPiError
+from halfpi_mind.store import location
 
-DATABASE = "mind.db"
+DATABASE = location.FILE
 MIND_KEY = "mind.key"
 OWNER_KEY = "owner.key"
 LOCK = "lock"

@@ -88,6 +88,7 @@ from halfpi_mind.server.web import Port
 from halfpi_mind.spending.commands import SpendingCommands
 from halfpi_mind.spending.meter import Meter
 from halfpi_mind.store.database import Database, open_database
+from halfpi_mind.store.location import Location
 from halfpi_mind.store.writer import StoreUnavailable
 from halfpi_mind.tasks import Tasks
 from halfpi_mind.timeline.commands import TimelineCommands
@@ -115,7 +116,8 @@ async def _be_active(folder: Path, config: MindConfig, address: Address, port: P
     identity = files.mind_identity(folder)
     owner = Identity.load_or_create(folder / files.OWNER_KEY)
     async with AsyncExitStack() as stack:
-        database = await stack.enter_async_context(open_database(folder / files.DATABASE, Chain.of(identity).extend))
+        location = Location.of(config.database, folder)
+        database = await stack.enter_async_context(open_database(location, Chain.of(identity).extend))
         await database.write(lambda transaction: ensure_owner(transaction, owner))
         shelf = Shelf.read()
         await database.write(shelf.stock)

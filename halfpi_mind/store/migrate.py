@@ -5,6 +5,7 @@ from pathlib import Path
 from sqlalchemy import Connection, inspect, text
 
 from halfpi_core import HalfPiError
+from halfpi_mind.store.location import Location
 
 HEAD = "0001"
 """The newest revision. Naming it here spares an up-to-date Mind the import of Alembic."""
@@ -12,7 +13,7 @@ HEAD = "0001"
 SCRIPTS = Path(__file__).parent / "migrations"
 
 
-def migrate(connection: Connection, path: Path) -> None:
+def migrate(connection: Connection, location: Location) -> None:
     """Run the missing migrations, within the caller's transaction."""
     current = None
     if inspect(connection).has_table("alembic_version"):
@@ -20,7 +21,9 @@ def migrate(connection: Connection, path: Path) -> None:
     if current == HEAD:
         return
     if current is not None and current > HEAD:
-        raise HalfPiError(f"{path} was written by a newer Half-Pi (schema {current}).", "Upgrade this installation.")
+        raise HalfPiError(
+            f"{location} was written by a newer Half-Pi (schema {current}).", "Upgrade this installation."
+        )
 
     from alembic import command
     from alembic.config import Config

@@ -12,6 +12,7 @@ from gateway_core import Identity
 from halfpi_face import Refused
 from halfpi_mind.audit.chain import Chain
 from halfpi_mind.audit.verify import ChainBroken, verify
+from halfpi_mind.store.location import Location
 from tests.support.model_server import call, shell
 
 
@@ -74,10 +75,10 @@ def test_verify_finds_tampering(shared, story, tmp_path, tampering, found):
     source = sqlite3.connect(f"{(shared.mind.folder / 'mind.db').as_uri()}?mode=ro", uri=True)
     with closing(source), closing(sqlite3.connect(copy)) as target:
         source.backup(target)
-        assert verify(copy, chain).entries > 10
+        assert verify(Location(copy), chain).entries > 10
         target.executescript(tampering)
         with pytest.raises(ChainBroken, match=found):
-            verify(copy, chain)
+            verify(Location(copy), chain)
 
 
 def test_verify_works_with_mind_up_or_down_and_notices_a_rollback(world):

@@ -26,7 +26,7 @@ from halfpi_mind.runs import reports
 from halfpi_mind.runs import states as run_states
 from halfpi_mind.runs.states import State
 from halfpi_mind.store import schema
-from halfpi_mind.store.database import writing_engine
+from halfpi_mind.store.sqlite import writing_engine
 from halfpi_mind.store.transaction import Transaction
 from halfpi_mind.turns import lifecycle as turns
 from halfpi_mind.turns import states as turn_states

@@ -16,6 +16,7 @@ from halfpi_core import HalfPiError
 from halfpi_mind.search import fulltext
 from halfpi_mind.store import migrate
 from halfpi_mind.store.database import open_database
+from halfpi_mind.store.location import Location
 from halfpi_mind.store.schema import metadata, people
 from halfpi_mind.store.transaction import StaleRow
 from halfpi_mind.store.writer import StoreUnavailable
@@ -23,7 +24,7 @@ from halfpi_mind.store.writer import StoreUnavailable
 
 @pytest.fixture
 async def database(tmp_path):
-    async with open_database(tmp_path / "odd ?#% name.db") as opened:
+    async with open_database(Location(tmp_path / "odd ?#% name.db")) as opened:
         yield opened
 
 
@@ -103,7 +104,7 @@ async def test_a_full_store_refuses_a_change_and_takes_the_next_once_there_is_ro
 async def test_the_epoch_lasts_and_a_newer_or_damaged_store_is_left_alone(tmp_path):
     path, epochs = tmp_path / "mind.db", []
     for _ in range(2):
-        async with open_database(path) as database:
+        async with open_database(Location(path)) as database:
             epochs.append(database.epoch)
     assert epochs[0] == epochs[1]
     with closing(sqlite3.connect(path)) as connection, connection:
@@ -111,6 +112,6 @@ async def test_the_epoch_lasts_and_a_newer_or_damaged_store_is_left_alone(tmp_pa
     for content, reason in [(path.read_bytes(), "newer Half-Pi"), (b"garbage " * 100, "not a database")]:
         path.write_bytes(content)
         with pytest.raises(HalfPiError, match=reason):
-            async with open_database(path):
+            async with open_database(Location(path)):
                 pass
         assert path.read_bytes() == content

@@ -21,6 +21,7 @@ from halfpi_mind.store import transaction
 from halfpi_mind.store.database import open_database
 from halfpi_mind.store.schema import pack_runs
 from tests.support.pack_folders import write_pack
+from tests.support.postgresql import store_at
 
 
 def on(type, pattern, priority=0):
@@ -38,7 +39,7 @@ def rate(count, seconds):
 @asynccontextmanager
 async def pack_store(folder, monkeypatch):
     identity = Identity.load_or_create(folder / "key")
-    async with open_database(folder / "mind.db", Chain.of(identity).extend) as database:
+    async with open_database(store_at(folder), Chain.of(identity).extend) as database:
         store = PackStore(database, folder)
         for module in (transaction, clock):
             monkeypatch.setattr(module, "time", SimpleNamespace(time=lambda: store.now))

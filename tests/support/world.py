@@ -28,7 +28,9 @@ from gateway_core.wire import Invite, Kind, Role
 from halfpi_hand.files import HandFiles
 from halfpi_hand.keeper.spool import unfinished
 from halfpi_mind.server import files
+from halfpi_mind.store.location import Location
 from tests.support.model_server import ModelServer
+from tests.support.postgresql import default_database
 from tests.support.relay import Relay
 
 PATIENCE_S = 60
@@ -140,8 +142,14 @@ class Mind(Daemon):
         self.folder = self.home / "mind"
         self.folder.mkdir(mode=0o700)
 
+    @property
+    def location(self):
+        return Location.of(self.world.database, self.folder)
+
     def configure(self, api="openai", top="", tables=""):
         """Write mind.toml: `top` holds top-level settings, and `tables` comes after the model's table."""
+        if self.world.database:
+            top = f'database = "{self.world.database}"\n{top}'
         text = f'public_url = "{self.url}"\n{top}\n{self.world.model.config(api)}{tables}\n'
         (self.folder / "mind.toml").write_text(text)
 
@@ -250,7 +258,9 @@ class World:
     has_bundled_packs = False
     """True for the tests in tests/packs. All others start with no pack, and can use any name."""
 
-    def __init__(self):
+    def __init__(self, database=None):
+        """`database` is a PostgreSQL URL for Mind's store."""
+        self.database = database or default_database()
         self.root = Path(tempfile.mkdtemp(prefix="hp")).resolve()
         self.user_home = self.root / "user"
         self.user_home.mkdir()

@@ -12,6 +12,7 @@ from halfpi_mind.documents.reading.process import ReaderProcess
 from halfpi_mind.errors import OverLimit
 from halfpi_mind.projects.records import find_project
 from halfpi_mind.store.database import open_database
+from halfpi_mind.store.location import Location
 from tests.support.documents import fill
 
 
@@ -29,7 +30,7 @@ async def database(filled, tmp_path):
     (store,) = filled.mind.folder.glob("*.db")
     with closing(sqlite3.connect(store)) as real, closing(sqlite3.connect(tmp_path / "copy.db")) as copy:
         real.backup(copy)
-    async with open_database(tmp_path / "copy.db") as opened:
+    async with open_database(Location(tmp_path / "copy.db")) as opened:
         yield opened
 
 

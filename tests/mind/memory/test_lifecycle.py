@@ -87,7 +87,7 @@ def test_the_sql_and_the_python_of_an_audience_agree(mind):
         mind.call("add_memory", f"fact {number}", project=project, roles=roles, packs=packs)
     mind.call("propose_memory", "not yet")
     projects = [None, *(project.id for project in mind.call("projects"))]
-    with inspecting(mind.mind.folder / "mind.db") as reader:
+    with inspecting(mind.mind.location) as reader:
         every, sizes = records.where(reader), set()
         for audience in itertools.starmap(Audience, itertools.product(Role, projects, (None, "a_b", "axb", "a"))):
             found = records.visible(reader, audience)

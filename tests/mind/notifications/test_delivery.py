@@ -14,6 +14,7 @@ from halfpi_mind.store.database import open_database
 from halfpi_mind.tasks import Tasks
 from tests.support.inboxes import SECRET, Ntfy, Webhook
 from tests.support.model_server import failure, say
+from tests.support.postgresql import store_at
 from tests.support.world import until
 
 EVERY_TURN = "[notifications]\nlong_s = 0\n"
@@ -70,7 +71,7 @@ async def test_an_attempt_that_never_ends_is_ended(monkeypatch):
 async def stage(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "GATHER_S", 0)
     with Webhook() as inbox:
-        async with open_database(tmp_path / "mind.db") as database:
+        async with open_database(store_at(tmp_path)) as database:
             await database.write(Target(id="t", name="t", url=inbox.url, service="", kinds="", details=False).insert)
             yield database, Outbox(), inbox
 

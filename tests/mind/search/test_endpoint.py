@@ -15,6 +15,7 @@ from halfpi_mind.store.database import open_database
 from halfpi_mind.store.schema import search_vectors
 from halfpi_mind.tasks import Tasks
 from tests.support.embedding_server import KEY, EmbeddingServer
+from tests.support.postgresql import store_at
 from tests.support.world import PATIENCE_S
 
 TEXTS = {"car": "red car", "doctor": "kind doctor"}
@@ -60,7 +61,7 @@ class Running:
 @asynccontextmanager
 async def running(folder, toml):
     config = MindConfig.model_validate(tomllib.loads(toml))
-    async with open_database(folder / "mind.db") as database, Tasks() as tasks:
+    async with open_database(store_at(folder)) as database, Tasks() as tasks:
         yield Running(open_library(config, folder, database, tasks), config)
 
 

@@ -12,6 +12,7 @@ from halfpi_mind.search.upkeep import Upkeep
 from halfpi_mind.store.database import open_database
 from halfpi_mind.store.schema import people
 from halfpi_mind.tasks import Tasks
+from tests.support.postgresql import sqlite_only, store_at
 from tests.support.world import until
 
 TEXTS = {
@@ -35,7 +36,7 @@ TEXTS = {
 
 @pytest.fixture
 async def database(tmp_path):
-    async with open_database(tmp_path / "mind.db") as opened:
+    async with open_database(store_at(tmp_path)) as opened:
         yield opened
 
 
@@ -122,7 +123,8 @@ async def test_a_similar_text_shares_more_than_a_word(database):
         assert [hit.id for hit in await Finder(database).similar(text, "memory", projects=None, limit=5)] == ids
 
 
-@pytest.mark.parametrize("kind", index.FULL_TEXT)
+@pytest.mark.parametrize("kind", index.KINDS)
+@sqlite_only
 async def test_removed_words_leave_the_file(database, tmp_path, kind):
     for n in range(40):
         await put(database, {f"{n}-{m}": f"filler{n} word{m} text" for m in range(10)} | {"gone": "qzxwvu 饕餮"}, kind)
@@ -132,6 +134,7 @@ async def test_removed_words_leave_the_file(database, tmp_path, kind):
     assert b"zxwvu" not in stored(tmp_path) and "餮".encode() not in stored(tmp_path)
 
 
+@sqlite_only
 async def test_among_many_passages_removed_words_leave_in_the_background(database, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "SCRUB_AT_ONCE_ENTRIES", 0)
     await put(database, {"kept": "heron", "gone": "qzxwvu"}, "passage")

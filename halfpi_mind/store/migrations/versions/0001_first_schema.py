@@ -12,6 +12,22 @@ def _sparse(name: str, table: str, columns: list[str], having: str) -> None:
     op.create_index(name, table, columns, sqlite_where=condition, postgresql_where=condition)
 
 
+def _tables_of_one_database() -> None:
+    terms = [f"search_terms_{kind}" for kind in ("memory", "passage", "message")]
+    if op.get_bind().dialect.name == "sqlite":
+        for name in terms:
+            op.execute(f"CREATE VIRTUAL TABLE {name} USING fts5(terms, tokenize=\"ascii tokenchars '+#'\")")
+        return
+    for name in terms:
+        op.execute(f"CREATE TABLE {name} (entry bigint PRIMARY KEY, length integer NOT NULL, terms tsvector NOT NULL)")
+        op.execute(f"CREATE INDEX {name}_by_term ON {name} USING gin (terms)")
+    op.execute("ALTER TABLE search_entries ALTER number TYPE bigint")
+    op.execute("ALTER SEQUENCE search_entries_number_seq AS bigint")
+    op.execute(
+        "CREATE TABLE commit_receipts (writer text PRIMARY KEY, number bigint NOT NULL, at timestamptz NOT NULL)"
+    )
+
+
 def upgrade() -> None:
     op.create_table(
         "audit",
@@ -634,8 +650,7 @@ def upgrade() -> None:
     op.create_index("search_entries_by_id", "search_entries", ["kind", "id"], unique=True)
     op.create_index("search_entries_by_turn", "search_entries", ["turn"], unique=False)
     op.create_index("search_entries_by_vector", "search_entries", ["embedded", "kind"], unique=False)
-    for kind in ("memory", "passage", "message"):
-        op.execute(f"CREATE VIRTUAL TABLE search_terms_{kind} USING fts5(terms, tokenize=\"ascii tokenchars '+#'\")")
+    _tables_of_one_database()
     op.create_table(
         "search_vectors",
         sa.Column("entry", sa.Integer(), nullable=False),

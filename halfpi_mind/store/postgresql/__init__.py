@@ -1,0 +1,1 @@
+"""The store in PostgreSQL. Importing any of this needs the extra `postgresql`."""

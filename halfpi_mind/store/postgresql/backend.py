@@ -1,0 +1,93 @@
+"""PostgreSQL as the store's database."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from sqlalchemy import Connection
+
+from halfpi_core import HalfPiError
+from halfpi_mind import limits
+from halfpi_mind.store.backend import Committer, Readers
+from halfpi_mind.store.location import Location
+from halfpi_mind.store.postgresql.committing import PostgresqlCommitter
+from halfpi_mind.store.postgresql.connecting import BEGIN_READING, BEGIN_WRITING, engine_for, reading_pool
+from halfpi_mind.store.postgresql.failures import ERRORS, code, explained, is_lost, reason
+from halfpi_mind.store.reading import PooledReaders
+from halfpi_mind.store.transaction import Reader
+from halfpi_mind.store.writer import StoreUnavailable
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+OLDEST = 14
+_SERVER = "SELECT current_setting('server_encoding'), current_setting('fsync')"
+_INTERRUPTED = ("40001", "40P01", "57014")
+
+
+class Postgresql:
+    def __init__(self, location: Location) -> None:
+        self._location = location
+
+    def committer(self) -> Committer:
+        return PostgresqlCommitter(self._location)
+
+    def readers(self) -> Readers:
+        return _PatientReaders(PooledReaders(reading_pool(self._location)))
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        with self._transaction(BEGIN_READING) as connection:
+            yield connection
+
+    @contextmanager
+    def alone(self) -> Iterator[Connection]:
+        with self._transaction(BEGIN_WRITING) as connection:
+            self._check(connection)
+            yield connection
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Connection]:
+        try:
+            with engine_for(self._location, begin).begin() as connection:
+                yield connection
+        except ERRORS as error:
+            if not type(getattr(error, "orig", error)).__module__.startswith("psycopg"):
+                raise  # from a SQLite store that is open beside this one
+            raise explained(self._location, error) from None
+
+    def _check(self, connection: Connection) -> None:
+        if (version := int((connection.dialect.server_version_info or (0,))[0])) < OLDEST:
+            raise HalfPiError(f"{self._location} runs PostgreSQL {version}.", f"Half-Pi needs {OLDEST} or later.")
+        encoding, fsync = connection.exec_driver_sql(_SERVER).one()
+        if encoding != "UTF8":
+            advice = "Create the database with `createdb --encoding UTF8 --template template0`."
+            raise HalfPiError(f"{self._location} has the encoding {encoding}, and Half-Pi needs UTF8.", advice)
+        if fsync == "off":
+            log.warning("%s runs with fsync off, so a power cut can lose or repeat work.", self._location)
+
+
+class _PatientReaders:
+    """A read waits for a server that is away, since nothing that reads could do better than try again."""
+
+    def __init__(self, readers: Readers) -> None:
+        self._readers, self._closed = readers, False
+
+    async def read(self, query: Callable[[Reader], T]) -> T:
+        pause_s = 0.0
+        while True:
+            try:
+                return await self._readers.read(query)
+            except ERRORS as error:
+                if not is_lost(error) and code(error) not in _INTERRUPTED:
+                    raise
+                await asyncio.sleep(pause_s)
+                pause_s = min(pause_s + limits.POSTGRESQL_REDIAL_S, limits.STORE_RETRY_S)
+                if self._closed:
+                    raise StoreUnavailable(f"Mind cannot reach PostgreSQL ({reason(error)}).") from None
+
+    async def close(self) -> None:
+        self._closed = True
+        await self._readers.close()

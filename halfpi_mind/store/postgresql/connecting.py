@@ -1,0 +1,98 @@
+"""Connections to PostgreSQL, set up alike whatever the server's and the role's defaults are."""
+
+import os
+from typing import Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+from sqlalchemy import Connection, Engine, NullPool, create_engine, event
+from sqlalchemy.engine import ExceptionContext
+from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
+
+from halfpi_mind import limits
+from halfpi_mind.store.location import Location
+from halfpi_mind.store.postgresql.failures import explained, reason
+from halfpi_mind.store.postgresql.values import ADAPTERS
+
+BEGIN_READING = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+BEGIN_WRITING = (
+    "BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; "
+    "SELECT pg_advisory_xact_lock(hashtext('halfpi'), hashtext(current_schema()))"
+)
+"""As in SQLite, one transaction writes at a time, whichever process it is from."""
+
+_SETTINGS = """
+SET statement_timeout = 0; SET lock_timeout = 0; SET idle_in_transaction_session_timeout = 0;
+SET extra_float_digits = 3; SET standard_conforming_strings = on; SET jit = off; SET client_min_messages = error;
+SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'
+"""
+_DEFAULTS = {
+    "keepalives_idle": limits.POSTGRESQL_SILENCE_S // 2,
+    "keepalives_interval": 1,
+    "keepalives_count": limits.POSTGRESQL_SILENCE_S // 2,
+    "tcp_user_timeout": limits.POSTGRESQL_SILENCE_S * 1000,
+}
+
+
+def engine_for(location: Location, begin: str, name: str = "halfpi") -> Engine:
+    """It keeps no connection. Each transaction starts with `begin`, and `name` shows in pg_stat_activity."""
+    parameters = _parameters(location, name)
+
+    def connect() -> psycopg.Connection[Any]:
+        connection = psycopg.connect(**parameters)
+        connection.execute(_SETTINGS)
+        return connection
+
+    engine = create_engine(
+        "postgresql+psycopg://", creator=connect, poolclass=NullPool, hide_parameters=True, use_native_hstore=False
+    )
+    _configure(engine, begin)
+    return engine
+
+
+def reading_pool(location: Location) -> AsyncEngine:
+    parameters = _parameters(location, "halfpi reader")
+
+    async def connect() -> psycopg.AsyncConnection[Any]:
+        connection = await psycopg.AsyncConnection.connect(**parameters)
+        await connection.execute(_SETTINGS)
+        return connection
+
+    engine = create_async_engine(
+        "postgresql+psycopg://",
+        async_creator=connect,
+        pool_size=limits.READ_CONNECTIONS,
+        max_overflow=0,
+        pool_timeout=None,
+        hide_parameters=True,
+        use_native_hstore=False,
+    )
+    _configure(engine.sync_engine, BEGIN_READING)
+    return engine
+
+
+def _parameters(location: Location, name: str) -> dict[str, Any]:
+    try:
+        given = conninfo_to_dict(location.url or "")
+    except (psycopg.Error, UnicodeError) as error:
+        raise explained(location, error) from None
+    patience = {} if "PGCONNECT_TIMEOUT" in os.environ else {"connect_timeout": limits.POSTGRESQL_CONNECT_S}
+    if "," in str(given.get("host", "")):
+        given.setdefault("target_session_attrs", "read-write")
+    # With `autocommit` the driver begins nothing, so that `begin` can. It still commits and rolls back.
+    ours = {"application_name": name, "client_encoding": "UTF8", "autocommit": True, "context": ADAPTERS}
+    return {**_DEFAULTS, **patience, **given, **ours}
+
+
+def _configure(engine: Engine, begin: str) -> None:
+    @event.listens_for(engine, "begin")
+    def begin_at_once(connection: Connection) -> None:
+        connection.exec_driver_sql(begin)
+
+    @event.listens_for(engine, "handle_error")
+    def drop_details(context: ExceptionContext) -> None:
+        """They quote whole rows, which must not reach a log."""
+        if isinstance(error := context.original_exception, psycopg.Error):
+            error.args = (reason(error),)
+            if context.sqlalchemy_exception:
+                context.sqlalchemy_exception.args = error.args
