@@ -26,7 +26,7 @@ from gateway_core._hub import Hub, Peer
 from gateway_core._identity import Identity, encrypt_for, verify_signature
 from gateway_core._joining import pair, redeem
 from gateway_core._limits import CHUNK_BYTES, MAX_FRAME_BYTES, MAX_MESSAGE_BYTES, PULL_BYTES, Timing
-from gateway_core._link import Link
+from gateway_core._link import Link, elapsed_s
 from gateway_core._pairing import Pairing, set_url
 from gateway_core._socket import Socket
 from gateway_core._ticket import Ticket
@@ -70,6 +70,7 @@ __all__ = [
     "check_urls",
     "connected",
     "dial",
+    "elapsed_s",
     "encrypt_for",
     "is_loopback",
     "pair",

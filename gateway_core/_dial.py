@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from typing import NoReturn
 
-from gateway_core._errors import GatewayError
+from gateway_core._errors import GatewayError, Unreachable
 from gateway_core._handshake import hang_up
 from gateway_core._identity import Identity
 from gateway_core._limits import DEFAULT_TIMING, Timing
@@ -16,6 +16,7 @@ from gateway_core._link import Link
 from gateway_core._pairing import Pairing
 from gateway_core._race import Race, proven
 from gateway_core._serving import serve_link
+from gateway_core._succession import Succession
 from gateway_core._urls import split_urls
 from gateway_core._version import CAPABILITIES, VERSION
 from gateway_core.wire import Hello, Kind, Welcome
@@ -71,11 +72,14 @@ async def stay_connected(
     anything from `serve` that is no GatewayError. Cancelling this cancels `serve` and closes the link.
     `locate` gives the URL for each attempt, for a Mind that may move.
     """
-    pause_s = timing.first_redial_s
+    pause_s, succession = timing.first_redial_s, Succession()
     while True:
         pairing = replace(pairing, url=locate()) if locate else pairing
         try:
             link, welcome = await dial(pairing, timing=timing)
+            if not succession.accepts(welcome, time.monotonic()):
+                await link.close()
+                raise Unreachable("The Mind that answered has been replaced by another, and does not know it yet.")
         except GatewayError as failure:
             error = failure
         else:

@@ -29,6 +29,9 @@ MAX_LINKS_PER_FACE = 256
 NEXT_ADDRESS_S = 0.25
 """How long one of a host's addresses is dialled before the next is tried as well."""
 
+OLDER_TERM_S = 60
+"""How long a device keeps refusing a Mind whose term is older than one that it has seen."""
+
 MAX_URLS = 8
 """In one list of Mind's URLs."""
 MAX_URL_CHARS = 2000

@@ -16,7 +16,7 @@ from gateway_core._socket import Socket
 from gateway_core.wire import Chunk, Goodbye, Message, decode
 
 
-def _now() -> float:
+def elapsed_s() -> float:
     """A monotonic time that keeps running while the machine sleeps, as the peer's does."""
     if sys.platform == "linux":
         return time.clock_gettime(time.CLOCK_BOOTTIME)
@@ -41,7 +41,7 @@ class Link:
         self._inbox_bytes = 0
         self._inbox_filled = asyncio.Event()
         self._inbox_room = asyncio.Event()
-        self._heard_at = _now()
+        self._heard_at = elapsed_s()
         self._error: GatewayError | None = None
         self._ended = asyncio.Event()
         self._linger_s = 0.0
@@ -54,7 +54,7 @@ class Link:
     @property
     def silent_s(self) -> float:
         """How long ago the peer was last heard."""
-        return _now() - self._heard_at
+        return elapsed_s() - self._heard_at
 
     @property
     def listening(self) -> bool:
@@ -144,26 +144,26 @@ class Link:
                 reader, writer = tasks.create_task(self._read()), tasks.create_task(self._write())
                 await self._keep_time()
                 reader.cancel()
-                deadline = _now() + self._linger_s
+                deadline = elapsed_s() + self._linger_s
                 await asyncio.wait([writer], timeout=self._linger_s)
                 writer.cancel()
-            self._linger_s = max(deadline - _now(), 0)
+            self._linger_s = max(deadline - elapsed_s(), 0)
         finally:
             self._end(LinkClosed("The link was stopped."))
             await hang_up(self._socket, self._linger_s)
 
     async def _keep_time(self) -> None:
         """Until the link ends, ask for heartbeats and watch for silence."""
-        beat_at = _now() + self._timing.heartbeat_s
+        beat_at = elapsed_s() + self._timing.heartbeat_s
         while not self.closed:
             with suppress(TimeoutError):
-                async with asyncio.timeout(min(beat_at - _now(), self._timing.silence_s - self.silent_s)):
+                async with asyncio.timeout(min(beat_at - elapsed_s(), self._timing.silence_s - self.silent_s)):
                     await self._ended.wait()
             if self.silent_s >= self._timing.silence_s:
                 what = "heard on" if self.listening else "read from"
                 self._end(LinkClosed(f"Nothing was {what} the link for {self.silent_s:.0f} s."))
-            elif _now() >= beat_at:
-                beat_at = _now() + self._timing.heartbeat_s
+            elif elapsed_s() >= beat_at:
+                beat_at = elapsed_s() + self._timing.heartbeat_s
                 self._outbox.beat()
 
     async def _write(self) -> None:
@@ -185,7 +185,7 @@ class Link:
 
     def _take(self, frame: bytes) -> None:
         data = self._channel.open(frame)
-        self._heard_at = _now()
+        self._heard_at = elapsed_s()
         if data is None or self.closed:
             return
         if (message := data if isinstance(data, Chunk) else decode(data)) is None:

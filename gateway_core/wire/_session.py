@@ -36,6 +36,8 @@ class Welcome(Message):
     name: str
     role: Role
     epoch: str
+    term: int | None = None
+    """The token of Mind's lease, which rises with each takeover. None on a store that has no lease."""
     reading: bool = False
     """The link was made with the device's reading key. Its role is then observer, and it changes nothing."""
     reads_as: Role | None = None

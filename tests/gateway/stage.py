@@ -35,7 +35,7 @@ class Stage:
         self.identity = Identity.generate()
         self.hub = Hub(self.identity, self._admit, self._serve, timing)
         self.url = "ws://127.0.0.1"
-        self.epoch = "first"
+        self.epoch, self.term = "first", None
         self.devices, self.tickets = {}, {}
         self.hellos, self.peers, self.accepting = [], [], []
         self.serve = echo
@@ -80,7 +80,7 @@ class Stage:
             return Goodbye(code="unknown", message="Mind does not know this device.")
         if self.after_admit:
             await self.after_admit()
-        return Welcome(device=device, name="study", role=Role.OPERATOR, epoch=self.epoch)
+        return Welcome(device=device, name="study", role=Role.OPERATOR, epoch=self.epoch, term=self.term)
 
     async def _serve(self, peer):
         self.peers.append(peer)

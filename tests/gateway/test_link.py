@@ -154,7 +154,7 @@ async def test_unknown_types_and_fields_are_skipped_but_a_malformed_message_ends
 def clock(monkeypatch):
     """The links' clock, which moves only when the test sets `clock[0]`."""
     now = [0.0]
-    monkeypatch.setattr(_link, "_now", lambda: now[0])
+    monkeypatch.setattr(_link, "elapsed_s", lambda: now[0])
     return now
 
 
