@@ -92,6 +92,8 @@ RESERVE_BYTES = 8 * 1024 * 1024
 RESERVE_STEP_BYTES = 1024 * 1024
 STUCK_RETRY_S = 60
 
+COPY_ROWS = 100
+"""Held at once while a store is copied."""
 POSTGRESQL_CONNECT_S = 5
 POSTGRESQL_SILENCE_S = 10
 """A server whose host has not answered for this long counts as gone."""

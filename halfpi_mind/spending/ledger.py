@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Integer, Row, bindparam, cast, func, select
+from sqlalchemy import ColumnElement, Row, bindparam, func, select
 
 from gateway_core.wire import Budget, Spending, Usage, UsageReport
 from halfpi_mind.config import BudgetSettings
@@ -17,7 +17,7 @@ _TOTALS = select(
     func.coalesce(func.sum(_s.cost_usd), 0).label("known_usd"),
     func.count().label("calls"),
     func.count(_s.cost_usd).label("priced_calls"),
-    func.coalesce(func.sum(cast(_s.estimated, Integer)), 0).label("estimated_calls"),
+    func.count().filter(_s.estimated).label("estimated_calls"),
 )
 _BY = {name: _TOTALS.where(_s[name] == bindparam("value")) for name in ("day", "turn", "conversation")}
 
