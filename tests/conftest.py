@@ -1,10 +1,16 @@
+import gc
 import signal
+import sys
 from contextlib import closing
 
 import pytest
 
 pytest.register_assert_rewrite("tests.support")
-pytest_plugins = ["tests.support.selection"]
+pytest_plugins = ["tests.support.forking", "tests.support.selection"]
+
+# Every worker imports every test. Without these, half of that time goes to compiling and to looking for garbage.
+sys.dont_write_bytecode = False
+gc.disable()
 
 # `nohup` and a shell's `&` leave these ignored, which the processes that tests signal would inherit. A handler is not.
 for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
@@ -71,6 +77,12 @@ def browser(chromium):
 def phone(shared, browser):
     """An operator's page at `/`, for a module whose world has a `web`."""
     return browser.paired(shared.web)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtestloop():
+    gc.freeze()
+    gc.enable()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -4,12 +4,14 @@ import asyncio
 import itertools
 import json
 import os
+import subprocess
 import sys
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
 from gateway_core import pair
 from gateway_core.wire import Ack, Advert, Call, Dispatch, FetchedLog, FetchLog, Halt, Kind, Report
 from tests.gateway.stage import Stage, listening, until
+from tests.support.forking import popen
 
 ACCESS = {"exec_command": "host", "write_file": "write", "edit_file": "write"}
 UNCONFINED = {"max_access": "host", "sandbox": "none"}
@@ -92,6 +94,24 @@ async def fake_mind():
             await mind.close()
 
 
+class _Awaitable:
+    """A Popen with the manners of asyncio's processes."""
+
+    def __init__(self, process):
+        self._process = process
+
+    def __getattr__(self, name):
+        return getattr(self._process, name)
+
+    @property
+    def returncode(self):
+        return self.poll()
+
+    async def wait(self):
+        await until(lambda: self.returncode is not None)
+        return self.returncode
+
+
 class HandProcess:
     """A Hand in a scratch home, with a clean environment and one workspace, `work`."""
 
@@ -116,15 +136,12 @@ class HandProcess:
 
     async def spawn(self, *args, wrapper=(), **env):
         with (self.root / "hand.log").open("ab") as log:
-            self.process = await asyncio.create_subprocess_exec(
-                *wrapper,
-                *self.argv(*args or ["run"]),
-                env=self.env | env,
-                cwd=self.work,
-                stdin=asyncio.subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-            )
+            argv = [*wrapper, *self.argv(*args or ["run"])]
+            self.process = _Awaitable(await self._popen(argv, self.env | env, self.work, log))
+
+    async def _popen(self, argv, env, cwd, output):
+        streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
+        return await asyncio.to_thread(popen, argv, env=env, cwd=cwd, **streams)
 
     async def start(self, *args, **options):
         """Run the daemon, and return its advert."""
@@ -134,22 +151,18 @@ class HandProcess:
             raise AssertionError(f"The Hand did not connect. It said: {self.said()}") from None
 
     async def kill(self):
-        with suppress(ProcessLookupError):
-            self.process.kill()
+        self.process.kill()
         await self.process.wait()
 
     async def command(self, *args, ok=True, cwd=None):
         """Run a command to its end; return its output, or its errors if it should fail."""
-        pipe, null = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
-        process = await asyncio.create_subprocess_exec(
-            *self.argv(*args), env=self.env, cwd=cwd or self.work, stdin=null, stdout=pipe, stderr=pipe
-        )
-        out, err = (stream.decode() for stream in await process.communicate())
+        process = await self._popen(self.argv(*args), self.env, cwd or self.work, subprocess.PIPE)
+        out, err = (stream.decode() for stream in await asyncio.to_thread(process.communicate, timeout=60))
         assert (process.returncode == 0) == ok and "Traceback" not in err, out + err
         return out if ok else err
 
     def argv(self, *args):
-        return [sys.executable, "-m", "halfpi_hand", *map(str, args)]
+        return [sys.executable, "-P", "-m", "halfpi_hand", *map(str, args)]
 
     def said(self):
         log = self.root / "hand.log"

@@ -29,6 +29,7 @@ from halfpi_hand.files import HandFiles
 from halfpi_hand.keeper.spool import unfinished
 from halfpi_mind.server import files
 from halfpi_mind.store.location import Location
+from tests.support.forking import popen
 from tests.support.model_server import ModelServer
 from tests.support.postgresql import default_database
 from tests.support.relay import Relay
@@ -80,7 +81,7 @@ class Device:
         """A process that the world ends if the test does not. Its output is piped unless `options` say otherwise."""
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         options = {"cwd": self.world.user_home} | pipes | options
-        process = subprocess.Popen(self.argv(program, *args), env=self.environment(env), **options)
+        process = popen(self.argv(program, *args), env=self.environment(env), **options)
         self.world.processes.append(process)
         return process
 
