@@ -19,16 +19,18 @@ import threading
 import time
 from contextlib import suppress
 
+_SERVING = "uvicorn.lifespan uvicorn.protocols.http.auto anyio._backends._asyncio"
 PRELOADED = {
-    "halfpi_face": ["halfpi_face._cli", "halfpi_face._web", "halfpi_face._copy", "rich.console", "rich.table"],
-    "halfpi_hand": ["halfpi_hand.cli", "halfpi_hand.daemon", "halfpi_hand.sandbox.backends", "halfpi_hand.packs"],
-    "halfpi_mind": ["halfpi_mind.server", "halfpi_mind.models", "alembic.command", "sqlalchemy.dialects.sqlite"],
+    "halfpi_face": f"halfpi_face._cli halfpi_face._web halfpi_face._copy rich.console rich.table tzlocal {_SERVING}",
+    "halfpi_hand": "halfpi_hand.cli halfpi_hand.daemon halfpi_hand.sandbox.backends halfpi_hand.packs",
+    "halfpi_mind": "halfpi_mind.server halfpi_mind.models alembic.config sqlalchemy.dialects.sqlite aiosqlite httpcore "
+    f"psutil uvicorn.protocols.websockets.websockets_sansio_impl {_SERVING}",
 }
 """What each program imports late, with all the modules below. Leaving one out costs only time."""
 
 
 def preload(package):
-    for name in (f"{package}.__main__", "gateway_core", "uvicorn.lifespan.on", *PRELOADED[package]):
+    for name in (f"{package}.__main__", "gateway_core", *PRELOADED[package].split()):
         with suppress(Exception):  # the program will meet the same error, and show it where a test can see it
             for below in pkgutil.walk_packages(getattr(importlib.import_module(name), "__path__", ()), f"{name}."):
                 importlib.import_module(below.name)
