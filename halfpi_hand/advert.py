@@ -21,6 +21,11 @@ class Advertiser:
     shelf: Shelf
     servers: Servers
 
+    def basis(self) -> object:
+        """Cheap to ask for. It changes with all that a Face should see at once."""
+        policy = self.policy.current()
+        return policy, self.servers.offers(policy), self.shelf.revoked() if policy.rules.approvers else ()
+
     def current(self) -> Advert:
         policy = self.policy.current()
         rules, servers = policy.rules, self.servers.offers(policy)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from contextlib import suppress
 
 from gateway_core import Link
@@ -114,9 +115,12 @@ class Session:
             self._advertised = advert
 
     async def _keep_advertising(self) -> None:
+        advertised, due_at = None, 0.0
         while True:
             await asyncio.sleep(limits.ADVERT_CHECK_S)
-            await self._advertise()
+            if (basis := self._advertiser.basis()) != advertised or time.monotonic() >= due_at:
+                advertised, due_at = basis, time.monotonic() + limits.POLICY_CHECK_S
+                await self._advertise()
 
     async def _answer(self, query: FetchLog) -> None:
         try:

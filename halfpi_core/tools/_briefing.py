@@ -1,5 +1,6 @@
 """briefing: what a workspace has to say to an agent, in AGENTS.md files and skills."""
 
+import os
 from contextlib import suppress
 from dataclasses import replace
 
@@ -30,8 +31,9 @@ async def briefing(args: BriefingArguments, device: Device) -> Outcome:
 
 def _brief(args: BriefingArguments, device: Device) -> Outcome:
     project = locate(device.workspace, ".")
-    with suppress(HalfPiError):
-        project = locate(device.workspace, args.folder)
+    if args.folder:
+        with suppress(HalfPiError):
+            project = locate(device.workspace, args.folder)
     way = [replace(project, parts=project.parts[:depth]) for depth in range(len(project.parts) + 1)]
     sections = [*_instructions(way, device), list_skills(way[::-1], device)]
     return Outcome(status=RunStatus.SUCCEEDED, output="\n\n".join(filter(None, sections)))
@@ -56,8 +58,9 @@ def _instructions(way: list[Place], device: Device) -> list[str]:
 
 
 def _instructions_in(folder: Place, device: Device) -> tuple[str, str] | None:
-    for name in _NAMES:
-        with suppress(HalfPiError, OSError), locate(device.workspace, str(folder.path / name)).open() as file:
+    there = folder.path
+    for name in (name for name in _NAMES if os.path.lexists(f"{there}/{name}")):  # `locate` is slow
+        with suppress(HalfPiError, OSError), locate(device.workspace, str(there / name)).open() as file:
             text = beginning(file, limits.INSTRUCTIONS_CHARS + limits.MASK_CONTEXT_CHARS)
             return (shown("/".join((*folder.parts, name))), text) if text.strip() else None
     return None

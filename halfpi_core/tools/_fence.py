@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cached_property
 from pathlib import Path
 
 from halfpi_core.tools._git import GIT_CONTROLS, git_folder, linked_controls
@@ -20,8 +20,8 @@ class Fence:
         origin = origin_of(root)
         self._origin = fold(str(origin)).rstrip("/").split("/")[1:] if origin else None
         self._protected = _prefixes(protected)
-        self._read_only = _prefixes(read_only)
-        self._linked = cache(_linked_controls)
+        self._read_only_places = read_only
+        self._controls: dict[Path, tuple[str, ...]] = {}
         patterns = [pattern.strip() for pattern in deny if pattern.strip()]
         self._relative = Globs(fold(re.sub(r"^(!?)\./", r"\1/", pattern)) for pattern in patterns)
         self._absolute = Globs(fold(form) for pattern in patterns for form in _absolute_forms(pattern, root))
@@ -46,6 +46,15 @@ class Fence:
         if _controls_git(path) or any(_is_under(path, self._linked(folder)) for folder in path.parents):
             return "is among git's hooks and config, which no file tool may change, because they run programs later"
         return None
+
+    @cached_property
+    def _read_only(self) -> tuple[str, ...]:
+        return _prefixes(self._read_only_places)
+
+    def _linked(self, folder: Path) -> tuple[str, ...]:
+        if folder not in self._controls:
+            self._controls[folder] = _linked_controls(folder)
+        return self._controls[folder]
 
 
 def _prefixes(paths: Iterable[Path]) -> tuple[str, ...]:

@@ -85,6 +85,7 @@ class Journal:
         self.written_bytes = 0
         """Roughly how much of outcomes this process has recorded."""
         self._thread, self._connection, self._reserve = thread, connection, reserve
+        self._syncing: bool | None = None
 
     @classmethod
     @asynccontextmanager
@@ -157,7 +158,9 @@ class Journal:
         """One statement as one transaction. Raises `OSError` if the disk will not take it."""
 
         def attempt() -> list[Any]:
-            self._connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            if durable != self._syncing:
+                self._connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                self._syncing = durable
             return self._connection.execute(query, values).fetchall()
 
         try:

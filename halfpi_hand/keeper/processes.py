@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -14,6 +15,7 @@ from halfpi_hand import limits
 from halfpi_hand.keeper.protocol import RUN_VARIABLE, Identity
 
 _PR_SET_CHILD_SUBREAPER = 36
+_START_FIELD = 19  # counted from the one after the name
 _SAME_START_S = 0.005
 _SWEEP_S = 0.01
 _libc = ctypes.CDLL(None)
@@ -39,9 +41,17 @@ def signal_pipe(*signals: signal.Signals) -> int:
 def identify(pid: int) -> Identity | None:
     """The start time counts from boot, so that setting the clock does not change it."""
     try:
-        return Identity(pid, round(psutil.Process(pid).create_time() - psutil.boot_time(), 3))
-    except psutil.Error:
+        return Identity(pid, round(_started_s(pid), 3))
+    except (psutil.Error, OSError, IndexError):
         return None
+
+
+def _started_s(pid: int) -> float:
+    if sys.platform == "linux":  # psutil would read /proc/stat as well, twice for every command
+        with Path(f"/proc/{pid}/stat").open("rb", buffering=0) as file:
+            return int(file.read().rpartition(b")")[2].split()[_START_FIELD]) / os.sysconf("SC_CLK_TCK")
+    else:
+        return psutil.Process(pid).create_time() - psutil.boot_time()
 
 
 def find(identity: Identity | None) -> psutil.Process | None:

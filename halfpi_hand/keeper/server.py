@@ -16,6 +16,7 @@ import psutil
 
 from halfpi_hand.keeper import processes
 from halfpi_hand.keeper.run import keep
+from halfpi_hand.sandbox.jail.choice import prepare_jails
 
 
 class _Server:
@@ -83,5 +84,6 @@ def main() -> None:
     daemon = socket.socket(fileno=os.dup(0))
     os.dup2(1, 0)
     processes.adopt_orphans()
+    prepare_jails()
     gc.freeze()  # so that keepers share these pages
     _Server(daemon).serve()

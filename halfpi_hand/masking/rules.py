@@ -58,7 +58,7 @@ class Shape:
     """
 
     def __init__(self, prefix: bytes, rest: bytes, confirm: bytes) -> None:
-        self._prefix = prefix
+        self.prefix = prefix
         self._candidate = re.compile(re.escape(prefix) + _word_began(len(prefix)) + rest, re.DOTALL)
         self._confirm = re.compile(re.escape(prefix) + confirm)
 
@@ -70,7 +70,7 @@ class Shape:
             if token := self._confirm.match(data, *candidate.span()):
                 spans.append(token.span(token.lastindex or 0))
             start = candidate.end()
-        while not final and (at := _unfinished(data, start, self._prefix)) < len(data):
+        while not final and (at := _unfinished(data, start, self.prefix)) < len(data):
             if _WORD_START.match(data, at):
                 return spans, at
             start = at + 1
@@ -106,6 +106,9 @@ SHAPES = (
     Shape(b"halfpi1_", _WORD, rb"[a-z2-7]{80,}"),
     Shape(b"eyJ", _DOTTED, rb"[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]{16,}"),
 )
+
+TELLTALES = (*(shape.prefix for shape in SHAPES), b"PRIVATE KEY")
+"""Without one of these or a known value, a text holds nothing to mask."""
 
 _PEM_HEADER = re.compile(rb"BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY")
 _PEM_HEADER_BYTES = 40

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from halfpi_hand.masking.rules import LOOKBEHIND_BYTES, SHAPES, Known, PrivateKey, Rule, Span
+from halfpi_hand.masking.rules import LOOKBEHIND_BYTES, SHAPES, TELLTALES, Known, PrivateKey, Rule, Span
 
 
 class Masker:
@@ -50,5 +50,7 @@ class Masker:
 
 
 def mask_text(text: str, secrets: Iterable[str], mask: str) -> str:
-    masked = Masker(secrets, mask).feed(text.encode(errors="surrogatepass"), final=True)
-    return masked.decode(errors="surrogatepass")
+    data, secrets = text.encode(errors="surrogatepass"), [secret for secret in secrets if secret]
+    if not any(map(data.__contains__, (*TELLTALES, *(secret.encode(errors="surrogateescape") for secret in secrets)))):
+        return text
+    return Masker(secrets, mask).feed(data, final=True).decode(errors="surrogatepass")

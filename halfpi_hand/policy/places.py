@@ -21,7 +21,12 @@ _PACKAGES = ("gateway_core", "halfpi_core", "halfpi_mind", "halfpi_hand", "halfp
 
 def protected_places() -> tuple[Path, ...]:
     """Half-Pi's own home and the usual credential stores."""
-    return (home(), *(Path.home() / name for name in _CREDENTIALS))
+    return (home(), *_credentials(Path.home()))
+
+
+@cache
+def _credentials(user_home: Path) -> tuple[Path, ...]:
+    return tuple(user_home / name for name in _CREDENTIALS)
 
 
 @cache

@@ -1,6 +1,7 @@
 """The policy in force, which follows edits to hand.toml."""
 
 import logging
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,7 +42,7 @@ class PolicySource:
         """What the file says now; or, while that is invalid, what it last said that was not."""
         path = self._policy.path
         try:
-            if read_config_text(path) != self._policy.text:
+            if not _holds_exactly(path, self._policy.text) and read_config_text(path) != self._policy.text:
                 self._policy = LoadedPolicy.load(path)
                 log.info("Loaded the changes to %s.", path)
             self._complaint = ""
@@ -50,3 +51,16 @@ class PolicySource:
                 self._complaint = str(error)
                 log.warning("%s\nThe previous policy stays in force.", error)
         return self._policy
+
+
+def _holds_exactly(path: Path, text: str) -> bool:
+    """The quick answer, since every call asks several times. False leaves the question open."""
+    expected = text.encode()
+    try:
+        file = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            return os.pread(file, len(expected) + 1, 0) == expected
+        finally:
+            os.close(file)
+    except OSError:
+        return False

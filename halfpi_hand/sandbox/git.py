@@ -22,6 +22,9 @@ _NAMES_A_CONTROL = re.compile(r'^\s*(?:hookspath|path)\s*=\s*"?([^"\n]+?)"?\s*$'
 _WORKTREE = re.compile(r'^\s*worktree\s*=\s*"?([^"\n]+?)"?\s*$', re.MULTILINE)
 _NOT_SEARCHED = {".git", "node_modules", ".venv", "venv", "target", "__pycache__", ".cache"}
 
+_settings_by_text: dict[tuple[str, ...], tuple[tuple[str, str], ...]] = {}
+"""git's last answer, where it depends on nothing but the text of the user's two files. Asking costs a process."""
+
 
 @dataclass(frozen=True)
 class Repository:
@@ -75,8 +78,19 @@ def untracked_beside(repository: Repository, workspace: str) -> list[str]:
 def user_settings(workspace: str, environment: Mapping[str, str]) -> list[tuple[str, str]]:
     """The harmless part of the user's own git config, as it applies to that folder."""
     own = {name: environment[name] for name in ("HOME", "XDG_CONFIG_HOME") if name in environment}
+    home = own.get("HOME", "")
+    files = f"{home}/.gitconfig", f"{own.get('XDG_CONFIG_HOME') or f'{home}/.config'}/git/config"
+    if not any(texts := tuple(map(small_text, files))):
+        return []
+    if known := _settings_by_text.get(texts):
+        return list(known)
     found = _git(workspace, own, "config", "-z", "--global", "--includes", "--get-regexp", _CARRIED) or []
-    return [(key, value) for key, _, value in (line.partition("\n") for line in found)]
+    settings = [(key, value) for key, _, value in (line.partition("\n") for line in found)]
+    whole = all(len(os.fsencode(text)) < limits.SMALL_FILE_BYTES and "include" not in text.lower() for text in texts)
+    if whole and texts == tuple(map(small_text, files)):
+        _settings_by_text.clear()
+        _settings_by_text[texts] = tuple(settings)
+    return settings
 
 
 def config_text(settings: Sequence[tuple[str, str]]) -> str:

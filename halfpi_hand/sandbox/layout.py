@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 
 from halfpi_hand.sandbox.jail.plan import Rule, is_within
-from halfpi_hand.sandbox.paths import parents, reachable, real, resolve, within_any
+from halfpi_hand.sandbox.paths import parents, reachable, reals, resolve, within_any
 
 _SHOWN = (Rule.READ, Rule.WRITE)
 
@@ -19,14 +19,17 @@ class Layout:
         self._links: dict[str, str] = {}
 
     def rule_of(self, path: str) -> Rule:
-        return next((self._rules[above] for above in (path, *parents(path)) if above in self._rules), Rule.HIDE)
+        while path and path not in self._rules:
+            path = path.rpartition("/")[0]
+        return self._rules.get(path or "/", Rule.HIDE)
 
     def show(self, paths: Iterable[str], rule: Rule = Rule.READ, *, unless_holding: Sequence[str] = ()) -> None:
         """Leaves out what does not exist, and what lies behind a link that a command could have made."""
+        seen: dict[str, str] = {}
         for path in paths:
             if not path.startswith("/") or not os.path.exists(path):
                 continue
-            target, links = resolve(path)
+            target, links = resolve(path, seen)
             if any(within_any(link, self._changeable) for link in links):
                 continue
             if not any(is_within(place, target) for place in unless_holding):
@@ -51,7 +54,7 @@ class Layout:
 
     def freeze(self, paths: Iterable[str], *, in_place: bool = True) -> None:
         """Make these read-only where they are writable. `in_place` keeps their parents from being renamed."""
-        for path in filter(None, map(reachable, map(real, paths))):
+        for path in filter(None, map(reachable, reals(paths))):
             if self.rule_of(path) is Rule.WRITE:
                 self._rules |= {inner: Rule.READ for inner in self._writable() if is_within(inner, path)}
                 self._rules[path] = Rule.READ

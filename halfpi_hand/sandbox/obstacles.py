@@ -28,8 +28,9 @@ def obstacle(policy: Policy, workspace: OfferedFolder) -> str | None:
     writable = [root, *map(real, policy.writable_paths)]
     if whole := next((path for path in writable if path == "/" or path in _KERNELS_OWN), None):
         return f"No sandbox can hold a command that may change {whole}. Offer a narrower folder."
+    seen: dict[str, str] = {}
     for place in secret_places():
-        target, links = resolve(place)
+        target, links = resolve(place, seen)
         if is_within(root, target):
             return f"The workspace is inside {place}, which no sandboxed command may reach."
         if link := next((link for link in links if within_any(link, writable)), None):

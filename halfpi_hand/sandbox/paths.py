@@ -3,13 +3,15 @@
 import os
 import stat
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from halfpi_hand.sandbox import limits
 from halfpi_hand.sandbox.jail.plan import is_within
 
 
-def resolve(path: str | os.PathLike[str]) -> tuple[str, dict[str, str]]:
-    """The real path, and each link on the way with its text."""
+def resolve(path: str | os.PathLike[str], seen: dict[str, str] | None = None) -> tuple[str, dict[str, str]]:
+    """The real path, and each link on the way with its text. Calls that share `seen` look at each name only once."""
+    seen = {} if seen is None else seen
     here, names, hops = "", os.fspath(path).split("/")[::-1], 0
     links: dict[str, str] = {}
     while names:
@@ -17,7 +19,9 @@ def resolve(path: str | os.PathLike[str]) -> tuple[str, dict[str, str]]:
             here = here.rpartition("/")[0]
         elif name not in ("", "."):
             step = f"{here}/{name}"
-            if hops < limits.LINK_HOPS and (target := _link_text(step)):
+            if (target := seen.get(step)) is None:
+                target = seen[step] = _link_text(step)
+            if target and hops < limits.LINK_HOPS:
                 links[step], hops = target, hops + 1
                 names += target.split("/")[::-1]
                 here = "" if target.startswith("/") else here
@@ -28,6 +32,11 @@ def resolve(path: str | os.PathLike[str]) -> tuple[str, dict[str, str]]:
 
 def real(path: str | os.PathLike[str]) -> str:
     return resolve(path)[0]
+
+
+def reals(paths: Iterable[str | os.PathLike[str]]) -> list[str]:
+    seen: dict[str, str] = {}
+    return [resolve(path, seen)[0] for path in paths]
 
 
 def within_any(path: str, folders: Iterable[str]) -> bool:
@@ -43,7 +52,7 @@ def parents(path: str) -> Iterator[str]:
 
 def reachable(path: str) -> str | None:
     """The path if it exists; or the folder above it that cannot be entered now, but that a command could reopen."""
-    for place in (path, *parents(path)):
+    for place in chain([path], parents(path)):
         try:
             os.lstat(place)
         except PermissionError:

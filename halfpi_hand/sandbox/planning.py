@@ -17,7 +17,7 @@ from halfpi_hand.sandbox.guest import NO_GUEST, Guest
 from halfpi_hand.sandbox.jail.plan import CACHE_MOUNT, GUEST_MOUNT, Kind, Plan, Rule
 from halfpi_hand.sandbox.layout import Layout
 from halfpi_hand.sandbox.obstacles import obstacle, secret_places
-from halfpi_hand.sandbox.paths import parents, real
+from halfpi_hand.sandbox.paths import parents, real, reals
 from halfpi_hand.sandbox.toolchains import toolchains
 
 _HELD_IF_MISSING = (".ssh", ".gnupg", ".aws", ".kube", ".docker")
@@ -102,7 +102,7 @@ class _Site:
                 with suppress(OSError):
                     Path(self.home, name).mkdir(mode=0o700)
         patterns = self._policy.deny_paths
-        self.layout.hide([*map(real, secret_places()), *denied_outside(patterns), *denied_inside(patterns, self.root)])
+        self.layout.hide([*reals(secret_places()), *denied_outside(patterns), *denied_inside(patterns, self.root)])
 
     def freeze(self, also: Sequence[str]) -> list[str]:
         """Returns the files that must not come to exist."""

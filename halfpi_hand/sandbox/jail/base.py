@@ -14,6 +14,7 @@ from halfpi_hand.keeper.protocol import RUN_VARIABLE, Request, Streams
 from halfpi_hand.sandbox.jail.plan import Plan
 
 _RESETTABLE_SIGNALS = signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}
+_IGNORED_SIGNALS = [number for number in _RESETTABLE_SIGNALS if signal.getsignal(number) == signal.SIG_IGN]
 _TEMP_LINK = "temp"
 
 
@@ -28,15 +29,7 @@ class Jail:
 
     def start(self, streams: Streams) -> int:
         """Returns the process whose exit status is the command's. On an error, the command has not run."""
-        return os.posix_spawn(
-            self._request.argv[0],
-            self._request.argv,
-            self._environment,
-            file_actions=[(os.POSIX_SPAWN_DUP2, source, target) for target, source in enumerate(streams)],
-            setsid=True,
-            setsigmask=(),
-            setsigdef=_RESETTABLE_SIGNALS,
-        )
+        return spawn(self._request.argv, self._environment, streams)
 
     def answer(self) -> None:
         """Serve `questions`."""
@@ -52,6 +45,19 @@ class Jail:
     def clean_up(self) -> list[str]:
         """Once no process is left. Returns the forbidden files that the command had made."""
         return []
+
+
+def spawn(argv: list[str], environment: dict[str, str], streams: Streams) -> int:
+    """Much cheaper than `fork_into`, since nothing of this process is copied."""
+    return os.posix_spawn(
+        argv[0],
+        argv,
+        environment,
+        file_actions=[(os.POSIX_SPAWN_DUP2, source, target) for target, source in enumerate(streams)],
+        setsid=True,
+        setsigmask=(),
+        setsigdef=_RESETTABLE_SIGNALS,
+    )
 
 
 def fork_into(
@@ -80,7 +86,7 @@ def fork_into(
 def _detach(streams: Streams) -> None:
     os.setsid()
     signal.set_wakeup_fd(-1)
-    for number in _RESETTABLE_SIGNALS:
+    for number in _IGNORED_SIGNALS:  # the others are reset by running a program
         signal.signal(number, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
     for target, source in enumerate(streams):

@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from halfpi_hand.keeper.protocol import RUN_VARIABLE, Request, Streams
 from halfpi_hand.sandbox.jail import kernel, landlock, seccomp
-from halfpi_hand.sandbox.jail.base import Jail, fork_into
+from halfpi_hand.sandbox.jail.base import Jail, spawn
 from halfpi_hand.sandbox.jail.devices import protect_devices
 from halfpi_hand.sandbox.jail.plan import CACHE_MOUNT, GUEST_MOUNT, Plan, Rule, is_within
 
@@ -25,6 +25,11 @@ class Bubblewrap(Jail):
         self._plan = plan
         self._passed: list[int] = []
         self._pid, self._reports, self._reported = 0, -1, b""
+
+    @staticmethod
+    def prepare() -> None:
+        for unix in (False, True):
+            seccomp.for_bubblewrap(unix=unix)
 
     def start(self, streams: Streams) -> int:
         plan = self._plan
@@ -41,7 +46,11 @@ class Bubblewrap(Jail):
             raise ValueError("a path or variable holds a NUL character")
         packed = self._data(b"".join(os.fsencode(option) + b"\0" for option in options))
         argv = [plan.program, "--args", packed, "--", *self._request.argv]
-        self._pid, _ = fork_into(argv, {RUN_VARIABLE: self._request.spool}, streams, self._confine)
+        try:
+            self._confine()
+            self._pid = spawn(argv, {RUN_VARIABLE: self._request.spool}, streams)
+        except OSError as error:
+            raise OSError(f"the sandbox did not start: {error}") from None
         for descriptor in self._passed:
             os.close(descriptor)
         return self._pid
@@ -63,12 +72,12 @@ class Bubblewrap(Jail):
                 removed.append(path)
         return removed
 
-    def _confine(self) -> list[int]:
+    def _confine(self) -> None:
+        """The keeper takes these on itself, for bubblewrap to inherit. It has no use for what they forbid."""
         if os.geteuid() == 0:
             protect_devices()
         if self._plan.network and self._plan.landlock_abi >= landlock.ABI_SCOPES:
             landlock.close_abstract_sockets()
-        return []
 
     def _mounts(self) -> list[str]:
         plan = self._plan

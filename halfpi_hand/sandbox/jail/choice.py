@@ -1,8 +1,10 @@
 """The jail that a request asks for."""
 
+import sys
 from collections.abc import Callable
 
 from halfpi_hand.keeper.protocol import Request
+from halfpi_hand.sandbox.jail import kernel
 from halfpi_hand.sandbox.jail.base import Jail
 from halfpi_hand.sandbox.jail.bubblewrap import Bubblewrap
 from halfpi_hand.sandbox.jail.landlocked import Landlocked
@@ -14,6 +16,13 @@ _JAILS: dict[str, Callable[[Request, Plan], Jail]] = {
     Kind.LANDLOCK: Landlocked,
     Kind.SEATBELT: Seatbelt,
 }
+
+
+def prepare_jails() -> None:
+    """Work out once, before any keeper is forked, what each would have to."""
+    if sys.platform == "linux" and kernel.ARCHITECTURE:
+        Bubblewrap.prepare()
+        Landlocked.prepare()
 
 
 def jail_for(request: Request) -> Jail:

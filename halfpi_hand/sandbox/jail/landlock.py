@@ -3,7 +3,7 @@
 import os
 import stat
 import struct
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from halfpi_hand.sandbox.jail import kernel
 from halfpi_hand.sandbox.jail.plan import Plan, Rule, is_within
@@ -45,13 +45,14 @@ def abi() -> int:
 def close_abstract_sockets() -> None:
     """Restrict this process in that alone, which leaves bubblewrap free to mount."""
     kernel.forbid_new_privileges()
-    _Ruleset(0, _SCOPE_ABSTRACT_SOCKETS).enforce()
+    with closing(Ruleset(0, _SCOPE_ABSTRACT_SOCKETS)) as ruleset:
+        ruleset.enforce()
 
 
-def restrict(plan: Plan, temp: str) -> None:
-    """Hold this process, and all that it starts, to the plan's paths."""
+def ruleset_for(plan: Plan, temp: str) -> "Ruleset":
+    """What holds a process to the plan's paths."""
     handled = _FIRST_RIGHTS | sum(right for since, right in _LATER_RIGHTS.items() if plan.landlock_abi >= since)
-    ruleset = _Ruleset(handled, _SCOPE_ABSTRACT_SOCKETS | _SCOPE_SIGNALS if plan.landlock_abi >= ABI_SCOPES else 0)
+    ruleset = Ruleset(handled, _SCOPE_ABSTRACT_SOCKETS | _SCOPE_SIGNALS if plan.landlock_abi >= ABI_SCOPES else 0)
     for path, rights in _ALWAYS.items():
         with suppress(FileNotFoundError):
             ruleset.allow(os.open(path, os.O_PATH), rights)
@@ -65,26 +66,30 @@ def restrict(plan: Plan, temp: str) -> None:
         rights = _WRITE if plan.rules[path] == Rule.WRITE else _READ
         with suppress(FileNotFoundError):
             _allow_around(ruleset, plan, kernel.open_exactly(path), path, rights, holes)
-    ruleset.enforce()
+    return ruleset
 
 
-def _allow_around(ruleset: "_Ruleset", plan: Plan, handle: int, path: str, rights: int, holes: list[str]) -> None:
+def _allow_around(ruleset: "Ruleset", plan: Plan, handle: int, path: str, rights: int, holes: list[str]) -> None:
     if not (holes := [hole for hole in holes if is_within(hole, path)]):
         ruleset.allow(handle, rights)
         return
-    with suppress(PermissionError):
-        for name in os.listdir(path):
-            if (entry := f"{path.rstrip('/')}/{name}") not in holes:
-                with suppress(FileNotFoundError):  # a rule on a link itself grants nothing
-                    inner = os.open(name, os.O_PATH | os.O_NOFOLLOW, dir_fd=handle)
-                    _allow_around(ruleset, plan, inner, entry, rights, holes)
+    above = f"{path.rstrip('/')}/"
+    holed = {hole.removeprefix(above).partition("/")[0] for hole in holes}
+    with suppress(PermissionError), os.scandir(path) as entries:
+        for entry in entries:
+            if above + entry.name not in holes and not entry.is_symlink():  # a rule on a link itself grants nothing
+                with suppress(FileNotFoundError):
+                    inner = os.open(entry.name, os.O_PATH | os.O_NOFOLLOW, dir_fd=handle)
+                    _allow_around(
+                        ruleset, plan, inner, above + entry.name, rights, holes if entry.name in holed else []
+                    )
     if any(plan.rules[hole] == Rule.HIDE and os.path.isdir(hole) for hole in holes):
         os.close(handle)
     else:
         ruleset.allow(handle, _READ_DIR)
 
 
-class _Ruleset:
+class Ruleset:
     def __init__(self, handled: int, scopes: int) -> None:
         self._handled = handled
         attributes = struct.pack("QQQ", handled, 0, scopes)
@@ -97,5 +102,8 @@ class _Ruleset:
         os.close(handle)
 
     def enforce(self) -> None:
+        """On this process, and all that it starts."""
         kernel.call("landlock_restrict_self", self._descriptor, 0)
+
+    def close(self) -> None:
         os.close(self._descriptor)

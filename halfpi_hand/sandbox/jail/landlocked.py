@@ -1,5 +1,8 @@
 """The Landlock back end: a ruleset and a seccomp filter, with the keeper deciding what neither can."""
 
+from contextlib import closing
+from functools import cache
+
 from halfpi_hand.keeper.protocol import Request, Streams
 from halfpi_hand.sandbox.jail import attributes, kernel, landlock, seccomp
 from halfpi_hand.sandbox.jail.base import Jail, fork_into, make_temp, remove_temp, remove_tree
@@ -13,12 +16,27 @@ class Landlocked(Jail):
         self._plan, self._temp = plan, ""
         self._supervisor: Supervisor | None = None
 
+    @staticmethod
+    def prepare() -> None:
+        for network in (False, True):
+            _filter(landlock.abi(), network)
+
     def start(self, streams: Streams) -> int:
         plan = self._plan
         kernel.drop_capabilities()  # the keeper's too, since it acts for the command
         self._temp = make_temp(plan, self._request.spool)
         environment = plan.variables(self._temp) | self._environment
-        pid, (self.questions,) = fork_into(self._request.argv, environment, streams, self._confine)
+        try:
+            ruleset, program = landlock.ruleset_for(plan, self._temp), _filter(plan.landlock_abi, plan.network)
+        except OSError as error:
+            raise OSError(f"the sandbox did not start: {error}") from None
+
+        def confine() -> list[int]:
+            ruleset.enforce()
+            return [seccomp.install(program)]
+
+        with closing(ruleset):
+            pid, (self.questions,) = fork_into(self._request.argv, environment, streams, confine)
         writable = [self._temp, *plan.paths(Rule.WRITE), *([plan.cache] if plan.cache and plan.writes else [])]
         self._supervisor = Supervisor(self.questions, [*writable, *filter(None, [plan.guest])])
         return pid
@@ -32,8 +50,8 @@ class Landlocked(Jail):
         remove_temp(self._request.spool)
         return []
 
-    def _confine(self) -> list[int]:
-        abi = self._plan.landlock_abi
-        landlock.restrict(self._plan, self._temp)
-        supervised = [name for name in attributes.CALLS if name != "truncate" or abi < landlock.ABI_TRUNCATE]
-        return [seccomp.install(seccomp.for_landlock(abi, supervised, network=self._plan.network))]
+
+@cache
+def _filter(abi: int, network: bool) -> bytes:
+    supervised = [name for name in attributes.CALLS if name != "truncate" or abi < landlock.ABI_TRUNCATE]
+    return seccomp.for_landlock(abi, supervised, network=network)

@@ -6,6 +6,7 @@ import os
 import socket
 import struct
 from collections.abc import Iterable
+from functools import cache
 
 from halfpi_hand.sandbox.jail import kernel
 from halfpi_hand.sandbox.jail.landlock import ABI_SCOPES, ABI_TRUNCATE, ABI_UNIX_PATHS
@@ -87,6 +88,7 @@ def _common(*, internet: bool, unix: bool, unix_streams: bool = False) -> _Filte
     return rules
 
 
+@cache
 def for_bubblewrap(*, unix: bool) -> bytes:
     """Below `network`, the command's network namespace holds only a loopback of its own."""
     return _common(internet=True, unix=unix).assemble()
