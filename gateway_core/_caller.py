@@ -26,6 +26,7 @@ from gateway_core._errors import (
 from gateway_core._exchange import Exchange
 from gateway_core._limits import DEFAULT_TIMING, Timing
 from gateway_core._link import Link
+from gateway_core._news import AddressBook
 from gateway_core._pairing import Pairing
 from gateway_core.wire import Command, Request, Response, Welcome, explain
 
@@ -36,7 +37,7 @@ class Caller:
     """An async context manager that keeps a Face connected and carries its commands. Safe for concurrent use.
 
     Entering retries for `connect_s` and then raises Unreachable; a first attempt is always allowed to finish.
-    After that, `on_state` hears once of each outage (the error) and of its end (None). `locate` is `stay_connected`'s.
+    After that, `on_state` hears once of each outage (the error) and of its end (None). `book` is `stay_connected`'s.
     """
 
     def __init__(
@@ -46,14 +47,14 @@ class Caller:
         patience_s: float | None = 60,
         connect_s: float = 5,
         on_state: Callable[[GatewayError | None], None] | None = None,
-        locate: Callable[[], str] | None = None,
+        book: AddressBook | None = None,
         timing: Timing = DEFAULT_TIMING,
     ) -> None:
         self._pairing = pairing
         self._patience_s = patience_s
         self._connect_s = connect_s
         self._on_state = on_state
-        self._locate = locate
+        self._book = book
         self._timing = timing
         self._calls = itertools.count(1)
         self._task: asyncio.Task[None] | None = None
@@ -83,7 +84,7 @@ class Caller:
         if self._task is not None:
             raise RuntimeError("A Caller can be entered only once.")
         self._task = asyncio.create_task(
-            stay_connected(self._pairing, self._serve, self._went_offline, locate=self._locate, timing=self._timing),
+            stay_connected(self._pairing, self._serve, self._went_offline, book=self._book, timing=self._timing),
             name="caller",
         )
         self._task.add_done_callback(lambda _: self._changed.set())

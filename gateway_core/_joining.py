@@ -32,7 +32,7 @@ async def pair(
     key_file = folder / f"joining-{digest}.key"
     if (present := _present(folder, kind)) and present.ticket_digest == digest:
         hello = hello_from(present.identity, kind, check_only=True)
-        welcome = await _ask(present.url, present.identity, present.mind_key, hello, timing)
+        welcome = await _ask(present.address, present.identity, present.mind_key, hello, timing)
         pairing = replace(present, name=welcome.name, role=welcome.role)
     else:
         try:

@@ -4,6 +4,7 @@ import asyncio
 import sys
 import time
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Self
 
@@ -13,7 +14,7 @@ from gateway_core._handshake import hang_up
 from gateway_core._limits import INBOX_BYTES, QUEUE_ENTRY_BYTES, Timing
 from gateway_core._outbox import Outbox
 from gateway_core._socket import Socket
-from gateway_core.wire import Chunk, Goodbye, Message, decode
+from gateway_core.wire import Chunk, Goodbye, Heard, Message, NewAddress, decode
 
 
 def elapsed_s() -> float:
@@ -45,6 +46,11 @@ class Link:
         self._error: GatewayError | None = None
         self._ended = asyncio.Event()
         self._linger_s = 0.0
+        self.url = ""
+        """On a device, the one at which Mind answered."""
+        self.on_address: Callable[[NewAddress], None] | None = None
+        self.on_heard: Callable[[Heard], None] | None = None
+        """These two sorts of message go here as they arrive, and are not received."""
         self._task = asyncio.create_task(self._run(), name="link")
 
     @property
@@ -192,7 +198,16 @@ class Link:
             return
         if isinstance(message, Goodbye):
             raise goodbye_error(message.code, message.message)
+        if type(message) is NewAddress or type(message) is Heard:
+            self._take_aside(message)
+            return
         size = len(data.data if isinstance(data, Chunk) else data) + QUEUE_ENTRY_BYTES
         self._inbox.append((message, size))
         self._inbox_bytes += size
         self._inbox_filled.set()
+
+    def _take_aside(self, message: NewAddress | Heard) -> None:
+        if isinstance(message, NewAddress) and self.on_address:
+            self.on_address(message)
+        elif isinstance(message, Heard) and self.on_heard:
+            self.on_heard(message)

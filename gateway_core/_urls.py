@@ -19,6 +19,14 @@ def check_urls(*lists: str) -> str:
     return address
 
 
+def fitting(*lists: str) -> str:
+    """As many of these checked URLs as one list may hold."""
+    urls = list(split_urls(*lists)[:MAX_URLS])
+    while len(",".join(urls)) > MAX_URL_CHARS:
+        urls.pop()
+    return ",".join(urls)
+
+
 def split_urls(*lists: str) -> tuple[str, ...]:
     """Each URL once, unchecked."""
     return tuple(dict.fromkeys(url for text in lists for part in text.split(",") if (url := part.strip())))

@@ -8,7 +8,7 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
 
-from gateway_core import DeviceRevoked, GatewayError, Link, Pairing, stay_connected
+from gateway_core import DeviceRevoked, GatewayError, Link, Pairing, PairingBook, stay_connected
 from gateway_core.wire import Kind, Welcome
 from halfpi_core import exclusive
 from halfpi_core.transfer import Notes
@@ -142,7 +142,9 @@ class _Daemon:
 
         try:
             while True:
-                await _race(stay_connected(self._pairing, serve, self._note_offline), self._pairing_changed())
+                book = PairingBook(self._files.folder, self._pairing)
+                linked = stay_connected(self._pairing, serve, self._note_offline, book=book)
+                await _race(linked, self._pairing_changed())
         except GatewayError as error:
             self._dismissal = error
             (self._stop if isinstance(error, DeviceRevoked) else self._leave).set()

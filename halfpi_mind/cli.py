@@ -9,9 +9,10 @@ from typing import Annotated, TypeVar
 import typer
 from pydantic import ValidationError
 
-from gateway_core import VERSION, Caller, Identity, Pairing
-from gateway_core.wire import Command, Invite, Kind, ListDevices, Revoke, Role, explain
+from gateway_core import VERSION, Caller, Identity, Pairing, unanswered
+from gateway_core.wire import Announce, Command, Invite, Kind, ListDevices, Revoke, Role, ShowAnnouncement, explain
 from halfpi_core import HalfPiError, exclusive, private_folder
+from halfpi_core.announcing import Urls, Withdraw, address_from, print_announcement
 from halfpi_core.console import print_devices, print_invitation, print_json, printable
 from halfpi_core.listening import listen, split_address
 from halfpi_mind.server import files
@@ -126,6 +127,14 @@ def revoke(name: Annotated[str, typer.Argument(help="From `halfpi-mind devices`.
         print(printable(f"Revoked {name}."))
 
 
+@app.command()
+def announce(urls: Urls = None, withdraw: Withdraw = False, as_json: AsJson = False) -> None:
+    """Tell every device of a new address for Mind, or show who has heard."""
+    url = address_from(urls, withdraw)
+    announcement = _call(ShowAnnouncement) if url is None else _call(Announce, url=url)
+    print_announcement(announcement, asyncio.run(unanswered(_owner(), url or "")), as_json=as_json)
+
+
 audit = typer.Typer(help="Check the audit trail. `halfpi audit` reads it.", no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(audit, name="audit")
 
@@ -159,15 +168,25 @@ def device_names() -> dict[str, str]:
 
 
 def _call(kind: type[Command[A]], /, **arguments: object) -> A:
-    folder = private_folder("mind")
     try:
         command = kind.model_validate(arguments)
     except ValidationError as error:
         raise HalfPiError(f"Invalid {kind.op}: {explain(error)}.") from None
+    pairing = _owner()
+
+    async def call() -> A:
+        async with Caller(pairing) as caller:
+            return await caller.call(command)
+
+    return asyncio.run(call())
+
+
+def _owner() -> Pairing:
+    folder = private_folder("mind")
     if (running := announced(folder)) is None:
         advice = "Start it with `halfpi-mind serve` or `halfpi up`, or set HALFPI_HOME to its home."
         raise HalfPiError(f"No Mind is running on {folder}.", advice)
-    pairing = Pairing(
+    return Pairing(
         identity=Identity.load(folder / files.OWNER_KEY),
         kind=Kind.FACE,
         url=running.url,
@@ -176,9 +195,3 @@ def _call(kind: type[Command[A]], /, **arguments: object) -> A:
         name="mind",
         role=Role.OPERATOR,
     )
-
-    async def call() -> A:
-        async with Caller(pairing) as caller:
-            return await caller.call(command)
-
-    return asyncio.run(call())

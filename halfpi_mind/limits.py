@@ -104,3 +104,6 @@ POSTGRESQL_ATTEMPTS = 4
 """Connections that one commit may break."""
 POSTGRESQL_IDLE_WRITER_S = 8
 """The server ends a write transaction that sends nothing for this long, as that of a frozen Mind."""
+
+ANNOUNCE_WAIT_S = 2
+"""How long `announce` waits for the devices that are online to answer."""

@@ -1,5 +1,6 @@
 """The typed messages of the gateway. docs/protocol.md describes how they are used."""
 
+from gateway_core.wire._addresses import Announce, Announcement, Heard, Hearer, Keeping, NewAddress, ShowAnnouncement
 from gateway_core.wire._agents import AgentAnswer, AgentNote, FetchedNotes, FetchNotes, Question
 from gateway_core.wire._base import ONE_LINE, Id, JsonObject, Message, Record, complaint, decode, encode, explain
 from gateway_core.wire._calls import CallTool, DescribeHands, ShowOutcome
@@ -308,6 +309,8 @@ __all__ = [
     "AgentAnswer",
     "AgentInfo",
     "AgentNote",
+    "Announce",
+    "Announcement",
     "ApprovalInfo",
     "ApprovedStep",
     "Ask",
@@ -378,6 +381,8 @@ __all__ = [
     "GrantPack",
     "Halt",
     "HandInfo",
+    "Heard",
+    "Hearer",
     "HeldPacks",
     "Hello",
     "Id",
@@ -388,6 +393,7 @@ __all__ = [
     "ItemKind",
     "ItemTurn",
     "JsonObject",
+    "Keeping",
     "Kind",
     "ListApprovals",
     "ListCatalogues",
@@ -428,6 +434,7 @@ __all__ = [
     "MessageHit",
     "Mode",
     "ModelInfo",
+    "NewAddress",
     "NoticedFile",
     "NoticedFiles",
     "NotificationKind",
@@ -519,6 +526,7 @@ __all__ = [
     "ServerInfo",
     "SetPackSecret",
     "Sha256",
+    "ShowAnnouncement",
     "ShowConversation",
     "ShowCopy",
     "ShowDiff",

@@ -34,7 +34,7 @@ MODULES = {
     "search": ("search",),
     "timeline": ("timeline", "why"),
     "audit": ("audit",),
-    "devices": ("join", "whoami", "set-url", "hands", "devices", "invite", "revoke"),
+    "devices": ("join", "whoami", "set-url", "hands", "devices", "invite", "revoke", "announce"),
     "mcp": ("mcp",),
     "pins": ("pins",),
     "web": ("web",),

@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
+from gateway_core import unanswered
 from gateway_core.wire import Kind, Role
+from halfpi_core.announcing import Urls, Withdraw, address_from, print_announcement
 from halfpi_core.console import print_devices, print_invitation, print_json
 from halfpi_face._cli.options import Json, RequestId, report, with_face
 from halfpi_face._client import connecting
@@ -34,18 +36,22 @@ def whoami(as_json: Json = False) -> None:
     pairing = connecting.load_pairing()
     key = pairing.identity.signing_key
     report(
-        {"name": pairing.name, "role": pairing.role, "url": pairing.url, "signing_key": key},
-        f"This is {pairing.name} ({pairing.role}), paired with the Mind at {pairing.url}.\nSigning key: {key}",
+        {"name": pairing.name, "role": pairing.role, "url": pairing.address, "signing_key": key},
+        f"This is {pairing.name} ({pairing.role}), paired with the Mind at {pairing.address}.\nSigning key: {key}",
         as_json=as_json,
     )
 
 
 @commands.command()
-def set_url(url: Annotated[str, typer.Argument(help="ws://… or wss://…, or URL,URL")], as_json: Json = False) -> None:
+def set_url(
+    url: Annotated[str, typer.Argument(help="ws://… or wss://…, or URL,URL")],
+    fixed: Annotated[bool, typer.Option("--fixed", help="Follow no address that Mind announces.")] = False,
+    as_json: Json = False,
+) -> None:
     """Reach the same Mind at another address."""
     from halfpi_face._mcp.pairing import move_given
 
-    url = (move_given(url) or connecting.move(url)).url
+    url = (move_given(url, fixed=fixed) or connecting.move(url, fixed=fixed)).url
     report({"url": url}, f"This Face now reaches Mind at {url}.", as_json=as_json)
 
 
@@ -91,3 +97,14 @@ async def revoke(
     """Remove a device, and drop its link."""
     await face.revoke(name, request_id=request_id)
     report({"revoked": name}, f"Revoked {name}.", as_json=as_json)
+
+
+@commands.command()
+@with_face
+async def announce(
+    face: Face, urls: Urls = None, withdraw: Withdraw = False, request_id: RequestId = None, as_json: Json = False
+) -> None:
+    """Tell every device of a new address for Mind, or show who has heard."""
+    url = address_from(urls, withdraw)
+    announcement = await (face.announcement() if url is None else face.announce(url, request_id=request_id))
+    print_announcement(announcement, await unanswered(connecting.load_pairing(), url or ""), as_json=as_json)

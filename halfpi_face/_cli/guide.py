@@ -15,7 +15,7 @@ GUIDE = Guide(
         "Follow up meetings": ("meeting", "actions", "risks"),
         "Look back": ("search", "timeline", "why", "usage", "events", "audit"),
         "Serve other agents": ("mcp",),
-        "Devices": ("hands", "devices", "invite", "revoke", "whoami", "set-url", "pins"),
+        "Devices": ("hands", "devices", "invite", "revoke", "whoami", "set-url", "announce", "pins"),
     },
     examples={
         "": ("halfpi demo", "halfpi up ~/code/site", 'halfpi ask "Why is the disk full?" --hand nas', "halfpi ask -h"),
@@ -101,6 +101,7 @@ GUIDE = Guide(
             "halfpi web pair phone",
             "halfpi web --url https://study.example.ts.net  # behind a proxy",
         ),
+        "announce": ("halfpi announce wss://mind.example.org", "halfpi announce  # who has heard"),
         "set-url": ("halfpi set-url wss://mind.example.org",),
         "mcp": (
             "claude mcp add --scope user halfpi -- halfpi mcp",

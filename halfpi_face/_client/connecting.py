@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 import halfpi_core
-from gateway_core import Caller, GatewayError, Pairing, Ticket, pair, set_url
+from gateway_core import Caller, GatewayError, Pairing, PairingBook, Ticket, pair, set_url
 from gateway_core.wire import Kind
 from halfpi_face._client.face import Face
 from halfpi_face._errors import FaceError, NotPaired, as_face_errors
@@ -37,7 +37,8 @@ async def connect(
     pairing = load_pairing(home)
     async with AsyncExitStack() as stack:
         with as_face_errors():
-            caller = Caller(pairing, connect_s=connect_s, patience_s=patience_s, on_state=on_state)
+            book = PairingBook(_folder(home), pairing)
+            caller = Caller(pairing, connect_s=connect_s, patience_s=patience_s, on_state=on_state, book=book)
             await stack.enter_async_context(caller)
         yield Face(caller, pairing, _folder(home))
 
@@ -73,11 +74,11 @@ def load_pairing(home: Home = None) -> Pairing:
         return Pairing.load(folder, Kind.FACE)
 
 
-def move(url: str) -> Pairing:
+def move(url: str, *, fixed: bool = False) -> Pairing:
     """Durably record another address for the same Mind."""
     load_pairing()
     with as_face_errors():
-        return set_url(_folder(None), Kind.FACE, url)
+        return set_url(_folder(None), Kind.FACE, url, fixed=fixed)
 
 
 def _folder(home: Home) -> Path:

@@ -191,6 +191,14 @@ class Face(
             self._caller, wire.Invite, request_id, kind=kind, name=name, role=role, url=url, replace=replace
         )
 
+    async def announce(self, url: str, *, request_id: str | None = None) -> wire.Announcement:
+        """Tell every device of a new address for Mind: a URL, or several with commas. An empty one withdraws it."""
+        return await send(self._caller, wire.Announce, request_id, url=url)
+
+    async def announcement(self) -> wire.Announcement | None:
+        """The latest, and who has heard it."""
+        return await send(self._caller, wire.ShowAnnouncement)
+
     async def revoke(self, name: str, *, request_id: str | None = None) -> None:
         """Remove a device, and drop its link."""
         await send(self._caller, wire.Revoke, request_id, name=name)

@@ -37,7 +37,7 @@ class Link:
                 async with asyncio.timeout(limits.CONNECT_S):
                     await self.run(lambda face: face.await_change())
             except TimeoutError:
-                cause = f"Cannot reach Mind at {connection.pairing.url}, so nothing was done."
+                cause = f"Cannot reach Mind at {connection.pairing.address}, so nothing was done."
                 raise ConnectionFailed(cause, Unreachable.advice) from None
         return connection.pairing
 
@@ -80,7 +80,7 @@ class Link:
         (found, folder), old = await pairing.find(), self._connection
         if old and (old.pairing.device, old.pairing.url) == (found.device, found.url):
             return old
-        caller = Caller(found, connect_s=0, patience_s=None, on_state=self._note)
+        caller = Caller(found, connect_s=0, patience_s=None, on_state=self._note, book=pairing.book_for(found, folder))
         with as_face_errors():
             await caller.__aenter__()
         if caller.welcome.role is Role.OPERATOR:

@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from gateway_core import DeviceRevoked, Pairing, Ticket, pair, set_url
+from gateway_core import DeviceRevoked, Pairing, PairingBook, Ticket, fitting, pair, set_url
 from gateway_core.wire import Kind, Role
 from halfpi_core import home, private_folder
 from halfpi_face._client.connecting import connect
@@ -52,9 +52,9 @@ async def redeem(text: str) -> None:
         async with _one_at_a_time():
             _given_folder().mkdir(mode=0o700, exist_ok=True)
             if given := _load(_given_folder()):
-                set_url(_given_folder(), Kind.FACE, _following(given, own).url)
+                _following(given, own).save(_given_folder())
             if own and own.mind_key == ticket.mind_key:
-                ticket = replace(ticket, url=own.url)
+                ticket = replace(ticket, url=fitting(own.address))
             await pair(ticket, _given_folder(), Kind.FACE, no_operator=True)
 
 
@@ -70,12 +70,20 @@ async def renew() -> None:
             await _invite(own, _made_folder(own))
 
 
-def move_given(url: str) -> Pairing | None:
+def move_given(url: str, *, fixed: bool = False) -> Pairing | None:
     """Record Mind's new address, if a ticket's pairing is the only one in this home."""
     if Pairing.exists(home() / "face") or not Pairing.exists(_given_folder()):
         return None
     with as_face_errors():
-        return set_url(_given_folder(), Kind.FACE, url)
+        return set_url(_given_folder(), Kind.FACE, url, fixed=fixed)
+
+
+def book_for(pairing: Pairing, folder: Path) -> PairingBook:
+    """This home's, if that is of the same Mind."""
+    own = _load(home() / "face")
+    if own and own.mind_key == pairing.mind_key:
+        return PairingBook(home() / "face", own)
+    return PairingBook(folder, pairing)
 
 
 def was_revoked(error: FaceError) -> bool:
@@ -90,7 +98,9 @@ async def _invite(own: Pairing, folder: Path) -> Pairing:
         invitation = await operator.invite(Kind.FACE, name, role=Role.AGENT, url=own.url)
     folder.mkdir(mode=0o700, exist_ok=True)
     with as_face_errors():
-        return await pair(Ticket.parse(invitation.ticket), folder, Kind.FACE, no_operator=True)
+        return await pair(
+            replace(Ticket.parse(invitation.ticket), url=fitting(own.address)), folder, Kind.FACE, no_operator=True
+        )
 
 
 def _made_folder(own: Pairing) -> Path:
@@ -99,7 +109,7 @@ def _made_folder(own: Pairing) -> Path:
 
 
 def _following(pairing: Pairing, own: Pairing | None) -> Pairing:
-    return replace(pairing, url=own.url) if own and own.mind_key == pairing.mind_key else pairing
+    return replace(pairing, url=own.url, news=own.news) if own and own.mind_key == pairing.mind_key else pairing
 
 
 def _load(folder: Path) -> Pairing | None:

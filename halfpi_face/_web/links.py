@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 
 from gateway_core import (
@@ -22,7 +22,7 @@ from halfpi_face._errors import ConnectionFailed, FaceError, as_face_errors
 from halfpi_face._web import limits
 from halfpi_face._web.credentials import Credential
 from halfpi_face._web.errors import Rejected, too_many, unauthenticated
-from halfpi_face._web.minds import OtherMind, ServedMind
+from halfpi_face._web.minds import OtherMind, ServedBook, ServedMind
 from halfpi_face._web.strangers import Turnstile
 
 _TIMING = Timing(handshake_s=limits.DIAL_S, max_redial_s=limits.REDIAL_S)
@@ -136,16 +136,12 @@ class Links:
                 await asyncio.Future()
 
     async def _open(self, stack: AsyncExitStack, identity: Identity, credential: Credential) -> tuple[Caller, Pairing]:
-        def locate() -> str:
-            with suppress(FaceError):
-                return self._mind.url_for(key, url)
-            return url
-
         with as_face_errors():
             try:
                 url = self._mind.url_for(key := credential.mind_key, credential.url)
                 pairing = Pairing(identity, Kind.FACE, url, key, device="", name="", role=Role.OBSERVER)
-                caller = Caller(pairing, connect_s=0, patience_s=limits.PATIENCE_S, locate=locate, timing=_TIMING)
+                book = ServedBook(self._mind, key, url)
+                caller = Caller(pairing, connect_s=0, patience_s=limits.PATIENCE_S, book=book, timing=_TIMING)
                 welcome = (await stack.enter_async_context(caller)).welcome
                 self._mind.accepted(key, url)
             except (OtherMind, WrongMind, BadUrl):

@@ -4,9 +4,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from gateway_core import GatewayError, Pairing, check_urls, split_urls
-from gateway_core.wire import Kind, Record
-from halfpi_face._errors import ConnectionFailed
+from gateway_core import GatewayError, News, Pairing, PairingBook, check_urls, split_urls
+from gateway_core.wire import Keeping, Kind, Record
+from halfpi_face._errors import ConnectionFailed, FaceError
 from halfpi_face._web.errors import Rejected
 
 NAME_A_MIND = "Start it with --mind URL, or in a home that runs Mind or has joined one."
@@ -38,6 +38,8 @@ class ServedMind:
         self._home, self._adopts = home, adopts
         self._given = Place(check_urls(given)) if given is not None else None
         self._last: Place | None = None
+        self._news: dict[str, News] = {}
+        """What Mind has announced, under its key, where there is no pairing to store that with."""
 
     @property
     def place(self) -> Place | None:
@@ -55,7 +57,7 @@ class ServedMind:
         if place := self.place:
             if place.key not in (None, key):
                 raise OtherMind
-            return place.url
+            return self._news.get(key, News()).address(place.url)
         if self.expected or not self._adopts:
             raise ConnectionFailed("This home's Mind has not started yet.", "Run `halfpi-mind serve`.")
         return check_urls(claimed_url)
@@ -65,6 +67,26 @@ class ServedMind:
         self._last = place = self.place or Place(url, key)
         if place.key not in (None, key):
             raise OtherMind
+
+    def hear(self, key: str, announced: str) -> Keeping | None:
+        if book := self._book(key):
+            return book.hear(announced)
+        news, followed = self._news.get(key, News()).hearing(announced, place.url if (place := self.place) else "")
+        self._news = {key: news}
+        return Keeping.HELD if followed else Keeping.DECLINED
+
+    def reached(self, key: str, url: str) -> None:
+        if book := self._book(key):
+            book.reached(url)
+        elif key in self._news:
+            self._news[key] = self._news[key].reaching(url)
+
+    def _book(self, key: str) -> PairingBook | None:
+        for kind in () if self._given else (Kind.FACE, Kind.HAND):
+            with suppress(GatewayError):
+                if (pairing := Pairing.load(self._home / kind, kind)).mind_key == key:
+                    return PairingBook(self._home / kind, pairing)
+        return None
 
     def _of_home(self) -> Place | None:
         own, face = self._announced(), self._paired(Kind.FACE)
@@ -85,5 +107,25 @@ class ServedMind:
     def _paired(self, kind: Kind) -> Place | None:
         with suppress(GatewayError):
             pairing = Pairing.load(self._home / kind, kind)
-            return Place(pairing.url, pairing.mind_key)
+            return Place(pairing.address, pairing.mind_key)
         return None
+
+
+@dataclass(frozen=True)
+class ServedBook:
+    """The `AddressBook` of a browser or a token, which go wherever the web Face does."""
+
+    mind: ServedMind
+    key: str
+    first_url: str
+
+    def locate(self) -> str:
+        with suppress(FaceError):
+            return self.mind.url_for(self.key, self.first_url)
+        return self.first_url
+
+    def reached(self, url: str) -> None:
+        self.mind.reached(self.key, url)
+
+    def hear(self, announced: str) -> Keeping | None:
+        return self.mind.hear(self.key, announced)

@@ -53,12 +53,12 @@ def status(as_json: AsJson = False) -> None:
     pid = lock_holder(files.lock)
     pairing = Pairing.load(files.folder, Kind.HAND) if Pairing.exists(files.folder) else None
     if as_json:
-        name, url = (pairing.name, pairing.url) if pairing else (None, None)
+        name, url = (pairing.name, pairing.address) if pairing else (None, None)
         print_json({"running": pid is not None, "pid": pid, "name": name, "url": url})
     else:
         print(f"The Hand is running (process {pid})." if pid else "The Hand is not running.")
-        paired = f"It is {pairing.name}, paired with the Mind at {pairing.url}." if pairing else "It has not joined."
-        print(printable(f"{paired}\nFolder: {files.folder}"))
+        paired = pairing and f"It is {pairing.name}, paired with the Mind at {pairing.address}."
+        print(printable(f"{paired or 'It has not joined.'}\nFolder: {files.folder}"))
 
 
 @app.command()
@@ -72,9 +72,12 @@ def stop() -> None:
 
 
 @app.command("set-url")
-def move(url: Annotated[str, typer.Argument(help="ws://HOST:PORT or wss://HOST; several with commas.")]) -> None:
+def move(
+    url: Annotated[str, typer.Argument(help="ws://HOST:PORT or wss://HOST; several with commas.")],
+    fixed: Annotated[bool, typer.Option("--fixed", help="Follow no address that Mind announces.")] = False,
+) -> None:
     """Reach the same Mind at another address. A running Hand follows by itself."""
-    pairing = set_url(HandFiles.of_this_home().folder, Kind.HAND, url)
+    pairing = set_url(HandFiles.of_this_home().folder, Kind.HAND, url, fixed=fixed)
     print(printable(f"This Hand now reaches Mind at {pairing.url}."))
 
 

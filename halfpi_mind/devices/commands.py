@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from gateway_core import GatewayError, Identity, Ticket, check_urls, is_loopback, split_urls
+from gateway_core import GatewayError, Identity, Ticket, check_urls, fitting, is_loopback, split_urls
 from gateway_core.wire import DeviceInfo, Invitation, Invite, Kind, ListDevices, Revoke, Role
 from halfpi_core.listening import Address
 from halfpi_mind.config import MindConfig
 from halfpi_mind.devices import records, tickets
+from halfpi_mind.devices.announcing import announced_url
 from halfpi_mind.devices.source import install_lines
 from halfpi_mind.devices.tickets import IssuedTicket
 from halfpi_mind.errors import Forbidden, Invalid, NotFound
@@ -48,7 +49,7 @@ class DeviceCommands:
         ]
 
     async def invite(self, command: Invite, asker: Asker) -> Invitation:
-        named = command.url or self.config.public_url
+        named = command.url or fitting(await self.database.read(announced_url), self.config.public_url or "")
         try:
             url = check_urls(named or self.address.guessed_url)
         except GatewayError as error:

@@ -31,6 +31,7 @@ from halfpi_mind.conversations.step import advance
 from halfpi_mind.delegations import outdating
 from halfpi_mind.delegations.following import Follower
 from halfpi_mind.devices.admission import Doorkeeper
+from halfpi_mind.devices.announcing import Announcer
 from halfpi_mind.devices.commands import DeviceCommands
 from halfpi_mind.devices.records import ensure_owner
 from halfpi_mind.documents.commands import DocumentCommands
@@ -195,11 +196,13 @@ def _assemble(
         tasks.start(hub.drop(device))
 
     async def serve_peer(peer: Peer) -> None:
-        with watching.online(peer.welcome.device):
+        with watching.online(peer.welcome.device), announcer.telling(peer):
             await (hands.serve(peer) if peer.hello.kind is Kind.HAND else serve_face(peer, router, relay))
 
     hub = Hub(identity, Doorkeeper(database, on_revoked).admit, serve_peer)
     DeviceCommands(database, identity, address, config, hub.online, on_revoked).register(router)
+    announcer = Announcer(database, tasks, config.public_url, hub.online)
+    announcer.register(router)
     HandCommands(database, presence).register(router)
     ConversationCommands(database, feeds, config).register(router)
     ManagingCommands(database, actors, openings, feeds).register(router)

@@ -15,9 +15,10 @@ from halfpi_mind.store.schema._conversations import (
     known_urls,
     messages,
     spending,
+    turn_outputs,
     turns,
 )
-from halfpi_mind.store.schema._devices import devices, people, requests, stores, tickets
+from halfpi_mind.store.schema._devices import announcements, devices, hearings, people, requests, stores, tickets
 from halfpi_mind.store.schema._documents import (
     document_sources,
     documents,
@@ -53,6 +54,7 @@ from halfpi_mind.store.schema._triggers import (
 )
 
 __all__ = [
+    "announcements",
     "approvals",
     "audit",
     "catalogue_entries",
@@ -68,6 +70,7 @@ __all__ = [
     "events",
     "givens",
     "hand_findings",
+    "hearings",
     "inbox",
     "known_urls",
     "meeting_items",
@@ -109,5 +112,6 @@ __all__ = [
     "spending",
     "stores",
     "tickets",
+    "turn_outputs",
     "turns",
 ]

@@ -121,6 +121,16 @@ turns = Table(
     Index("turns_by_action", "action", sqlite_where=_FROM_ACTION, postgresql_where=_FROM_ACTION),
 )
 
+turn_outputs = Table(
+    "turn_outputs",
+    metadata,
+    key(to="turns.id"),
+    column("ended_at", Double),
+    column("size", BigInteger, null=True),
+    sparse("turn_outputs_by_age", "ended_at", "size", having="size"),
+)
+"""How much of a finished turn could expire. `size` is null once nothing is left to."""
+
 spending = Table(
     "spending",
     metadata,

@@ -50,6 +50,10 @@ tickets = Table(
     link("used_by", "devices", null=True),
 )
 
+announcements = Table("announcements", metadata, key(), column("url"), column("made_by"), column("created_at", Double))
+"""Only the latest."""
+hearings = Table("hearings", metadata, key(to="devices.id"), column("keeping"))
+
 requests = Table(
     "requests",
     metadata,

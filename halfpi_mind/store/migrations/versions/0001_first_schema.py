@@ -945,6 +945,37 @@ def upgrade() -> None:
     )
     op.create_index("pack_watches_by_pack", "pack_watches", ["pack"], unique=True)
     op.create_table(
+        "announcements",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("made_by", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_announcements"),
+    )
+    op.create_table(
+        "hearings",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("keeping", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["id"], ["devices.id"], name="fk_hearings_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_hearings"),
+    )
+    op.create_table(
+        "turn_outputs",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("ended_at", sa.Double(), nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=True),
+        sa.ForeignKeyConstraint(["id"], ["turns.id"], name="fk_turn_outputs_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_turn_outputs"),
+    )
+    op.create_index(
+        "turn_outputs_by_age",
+        "turn_outputs",
+        ["ended_at", "size"],
+        unique=False,
+        sqlite_where=sa.text("size IS NOT NULL"),
+        postgresql_where=sa.text("size IS NOT NULL"),
+    )
+    op.create_table(
         "pack_skips",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("pack", sa.Text(), nullable=False),
