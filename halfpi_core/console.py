@@ -11,8 +11,7 @@ from typing import NoReturn
 
 from pydantic_core import to_jsonable_python
 
-from gateway_core import GatewayError, is_loopback
-from gateway_core.wire import DeviceInfo, Invitation
+from gateway_core import GatewayError, is_loopback, wire
 from halfpi_core._errors import HalfPiError
 from halfpi_core._qr import qr_rows
 from halfpi_core._web import pairing_link
@@ -30,6 +29,8 @@ __all__ = [
     "warn",
 ]
 
+_YOUNG_OBJECTS = 20_000
+"""Between collections. Importing makes many objects and no garbage."""
 _UNSAFE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f"  # controls
     "\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069"  # direction and separators
@@ -66,7 +67,7 @@ def warn(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
 
 
-def print_devices(devices: Sequence[DeviceInfo]) -> None:
+def print_devices(devices: Sequence["wire.DeviceInfo"]) -> None:
     rows = [
         (d.name, d.kind, d.role if d.kind == "face" else "", "online" if d.online else "offline", d.version)
         for d in devices
@@ -74,7 +75,7 @@ def print_devices(devices: Sequence[DeviceInfo]) -> None:
     print_table(("NAME", "KIND", "ROLE", "STATE", "VERSION"), rows, "No devices yet. Add one with `invite`.")
 
 
-def print_invitation(invitation: Invitation, *, as_json: bool) -> None:
+def print_invitation(invitation: "wire.Invitation", *, as_json: bool) -> None:
     link = pairing_link(invitation.web_url, invitation.ticket) if invitation.web_url else None
     if as_json:
         print_json(invitation.model_dump(mode="json") | ({"link": link} if link else {}))
@@ -112,6 +113,8 @@ def print_link(link: str, expires_in_s: float) -> None:
 
 def run_command(command: Callable[[], object]) -> NoReturn:
     """Run a command-line program. An error becomes its cause and the next step on stderr, and a non-zero exit."""
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # or it looks through every installed package
+    gc.set_threshold(_YOUNG_OBJECTS)
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # closed by the caller; this also keeps a socket from taking its number
             setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode))

@@ -3,12 +3,17 @@
 import sys
 
 from halfpi_core.console import run_command
-from halfpi_face._cli.app import application
-from halfpi_face._cli.guide import GUIDE
+
+
+def _face() -> None:
+    from halfpi_face._cli.app import application
+    from halfpi_face._cli.guide import GUIDE
+
+    GUIDE.run(application(*sys.argv[1:2]))
 
 
 def main() -> None:
-    run_command(lambda: GUIDE.run(application(*sys.argv[1:2])))
+    run_command(_face)
 
 
 if __name__ == "__main__":

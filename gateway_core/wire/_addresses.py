@@ -1,14 +1,11 @@
 """Mind tells its devices of a new address."""
 
-from datetime import datetime
 from enum import StrEnum, auto
 from typing import Annotated, Literal
 
 from pydantic import StringConstraints
 
-from gateway_core.wire._base import Id, Message, Record
-from gateway_core.wire._face import Command
-from gateway_core.wire._words import Kind
+from gateway_core.wire._base import Id, Message
 
 _Urls = Annotated[str, StringConstraints(max_length=2000)]
 
@@ -34,29 +31,3 @@ class Heard(Message):
     type: Literal["heard"] = "heard"
     announcement: Id
     keeping: Keeping
-
-
-class Hearer(Record):
-    name: str
-    kind: Kind
-    online: bool
-    keeping: Keeping | None = None
-    """None until it has heard."""
-
-
-class Announcement(Record):
-    url: str
-    by: str
-    at: datetime
-    devices: tuple[Hearer, ...]
-    warnings: tuple[str, ...] = ()
-
-
-class Announce(Command[Announcement]):
-    op = "announce"
-    changes = True
-    url: _Urls
-
-
-class ShowAnnouncement(Command[Announcement | None]):
-    op = "announcement"

@@ -1,5 +1,7 @@
 """What all messages share, and their encoding: one JSON object whose `type` names its class."""
 
+import sys
+from functools import cache
 from typing import Annotated, ClassVar, get_args
 
 from pydantic import BaseModel, ConfigDict, JsonValue, StringConstraints, ValidationError
@@ -43,12 +45,22 @@ def decode(data: bytes) -> Message | None:
         raise ProtocolError(f"A message is not JSON: {error}") from None
     if not isinstance(fields, dict) or not isinstance(name := fields.get("type"), str):
         raise ProtocolError("A message has no type.")
+    if name not in Message._classes:
+        _import_all()
     if (kind := Message._classes.get(name)) is None:
         return None
     try:
         return kind.model_validate(fields)
     except ValidationError as error:
         raise ProtocolError(f"A {name} message is malformed: {explain(error)}") from None
+
+
+@cache
+def _import_all() -> None:
+    """A message's class is known only once its module has been imported."""
+    wire = sys.modules[__name__.rpartition(".")[0]]
+    for name in wire.__all__:
+        getattr(wire, name)
 
 
 def explain(error: ValidationError) -> str:

@@ -9,7 +9,8 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from gateway_core.wire import FileListing, Outcome, RunStatus
+from gateway_core import wire
+from gateway_core.wire import Outcome, RunStatus
 from halfpi_core import _limits as limits
 from halfpi_core._encodings import decode_writing
 from halfpi_core._errors import HalfPiError, ToolFailed
@@ -49,16 +50,16 @@ async def read_document(args: ReadDocumentArguments, device: Device) -> Outcome:
     return await in_thread(lambda: _read(args, device))
 
 
-def _listing(place: Place) -> FileListing:
+def _listing(place: Place) -> "wire.FileListing":
     from halfpi_core import documents
 
     try:
         with place.folder(max(0, len(place.parts) - 1)) as parent:
             status = os.lstat(place.parts[-1] if place.parts else ".", dir_fd=parent)
     except (FileNotFoundError, NotADirectoryError):
-        return FileListing(path=str(place), missing=True)
+        return wire.FileListing(path=str(place), missing=True)
     if not stat.S_ISDIR(status.st_mode):
-        return FileListing(path=str(place), files=(documents.found_file(str(place), status),))
+        return wire.FileListing(path=str(place), files=(documents.found_file(str(place), status),))
     return documents.walk(
         str(place),
         lambda below: replace(place, parts=place.parts + below).folder(len(place.parts + below)),

@@ -1,21 +1,22 @@
 """A Face's methods for catalogues of packs."""
 
+from __future__ import annotations
+
 import asyncio
 import base64
 from contextlib import suppress
 
 from gateway_core import wire
-from gateway_core.wire import CatalogueInfo, Listing
 from halfpi_face._client.connection import Connection
 from halfpi_face._client.sending import send
 from halfpi_face._errors import Refused
 
 
 class CatalogueMethods(Connection):
-    async def catalogues(self) -> list[CatalogueInfo]:
+    async def catalogues(self) -> list[wire.CatalogueInfo]:
         return await send(self._caller, wire.ListCatalogues)
 
-    async def add_catalogue(self, url: str, *, name: str | None = None) -> CatalogueInfo:
+    async def add_catalogue(self, url: str, *, name: str | None = None) -> wire.CatalogueInfo:
         """Fetch a git repository on this machine, and give Mind its packs. Nothing is installed or granted.
 
         A pack that cannot be read is `skipped`. Repeating this refreshes the catalogue, which changes all at once.
@@ -34,7 +35,7 @@ class CatalogueMethods(Connection):
         found = {"commit": shelf.commit, "digests": [each.digest for each in shelf.bundles], "skipped": shelf.skipped}
         return await send(self._caller, wire.SaveCatalogue, None, name=name, source=str(address), **found)
 
-    async def refresh_catalogue(self, name: str) -> CatalogueInfo:
+    async def refresh_catalogue(self, name: str) -> wire.CatalogueInfo:
         """Fetch it again. Installed packs stay as they are."""
         for each in await self.catalogues():
             if each.name == name.lower():
@@ -45,6 +46,8 @@ class CatalogueMethods(Connection):
         """The packs that were installed from it stay."""
         await send(self._caller, wire.RemoveCatalogue, request_id, name=name)
 
-    async def search_packs(self, query: str = "", *, catalogue: str | None = None, limit: int = 1000) -> list[Listing]:
+    async def search_packs(
+        self, query: str = "", *, catalogue: str | None = None, limit: int = 1000
+    ) -> list[wire.Listing]:
         """The catalogues' and the bundled packs with each word in their name, description, type, tags or author."""
         return await send(self._caller, wire.SearchPacks, query=query, catalogue=catalogue, limit=limit)

@@ -1,18 +1,23 @@
 """A Face's methods for documents."""
 
+from __future__ import annotations
+
 import base64
 import hashlib
 import os
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from gateway_core import wire
-from gateway_core.wire import DocumentInfo, DocumentPage, DocumentSource, FileResult, RemotePath
+from gateway_core.wire import RemotePath
 from halfpi_face._client.connection import Connection
 from halfpi_face._client.sending import send
-from halfpi_face._documents.records import DocumentProgress, DocumentReport
 from halfpi_face._errors import Refused
 
-_OnProgress = Callable[[DocumentProgress], None] | None
+if TYPE_CHECKING:
+    from halfpi_face._documents.records import DocumentProgress, DocumentReport
+
+_OnProgress = Callable[["DocumentProgress"], None] | None
 
 
 class DocumentMethods(Connection):
@@ -55,7 +60,7 @@ class DocumentMethods(Connection):
 
     async def upload_document(
         self, name: str, data: bytes, *, project: str, request_id: str | None = None
-    ) -> FileResult:
+    ) -> wire.FileResult:
         """The end of `name` gives the format. It replaces an earlier upload of that name."""
         from halfpi_face._documents.adding import upload
 
@@ -63,21 +68,21 @@ class DocumentMethods(Connection):
 
     async def upload_piece(
         self, name: str, data: str, *, request_id: str | None = None, **fields: object
-    ) -> FileResult | None:
+    ) -> wire.FileResult | None:
         """Pass on a piece in base64, with `project`, `upload`, `offset` and `more` as in the protocol."""
         return await send(self._caller, wire.UploadDocument, request_id, path=name, data=data, **fields)
 
     async def documents(
         self, *, project: str | None = None, search: str = "", limit: int = 10_000
-    ) -> list[DocumentInfo]:
+    ) -> list[wire.DocumentInfo]:
         """By name, of which `search` is a part."""
         return await send(self._caller, wire.ListDocuments, project=project, search=search, limit=limit)
 
-    async def document_sources(self, *, project: str | None = None) -> list[DocumentSource]:
+    async def document_sources(self, *, project: str | None = None) -> list[wire.DocumentSource]:
         """The files and folders that were added, each with what was skipped in it."""
         return await send(self._caller, wire.ListSources, project=project)
 
-    async def document(self, id: str, *, start: int = 0, limit: int = 200) -> DocumentPage:
+    async def document(self, id: str, *, start: int = 0, limit: int = 200) -> wire.DocumentPage:
         """Some of its passages. With a passage's id, those around it, or else what became of it."""
         return await send(self._caller, wire.ReadDocument, document=id, start=start, limit=limit)
 
@@ -91,6 +96,6 @@ class DocumentMethods(Connection):
             raise Refused("The document was renewed during the download.", "Ask again.", "conflict")
         return data
 
-    async def remove_documents(self, id: str, *, request_id: str | None = None) -> list[FileResult]:
+    async def remove_documents(self, id: str, *, request_id: str | None = None) -> list[wire.FileResult]:
         """Erase a document, or a source with its documents. The files themselves stay where they are."""
         return await send(self._caller, wire.RemoveDocuments, request_id, id=id)

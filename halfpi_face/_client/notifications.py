@@ -1,15 +1,16 @@
 """A Face's methods for notifications."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 from gateway_core import wire
-from gateway_core.wire import NotificationKind, TargetInfo, TargetResult
 from halfpi_face._client.connection import Connection
 from halfpi_face._client.sending import send
 
 
 class NotificationMethods(Connection):
-    async def notification_targets(self) -> list[TargetInfo]:
+    async def notification_targets(self) -> list[wire.TargetInfo]:
         """Each with what is waiting for it or has failed, and without its URL."""
         return await send(self._caller, wire.ListTargets)
 
@@ -18,10 +19,10 @@ class NotificationMethods(Connection):
         url: str,
         *,
         name: str | None = None,
-        kinds: Sequence[NotificationKind | str] = (),
+        kinds: Sequence[wire.NotificationKind | str] = (),
         details: bool = False,
         request_id: str | None = None,
-    ) -> TargetInfo:
+    ) -> wire.TargetInfo:
         """`url` is an Apprise URL. No `kinds` means all; `details` lets requests, arguments and output be quoted."""
         return await send(self._caller, wire.AddTarget, request_id, url=url, name=name, kinds=kinds, details=details)
 
@@ -29,7 +30,9 @@ class NotificationMethods(Connection):
         """Erase its URL, and what was waiting for it."""
         await send(self._caller, wire.RemoveTarget, request_id, name=name)
 
-    async def test_notifications(self, name: str | None = None, *, request_id: str | None = None) -> list[TargetResult]:
+    async def test_notifications(
+        self, name: str | None = None, *, request_id: str | None = None
+    ) -> list[wire.TargetResult]:
         """Send a message to that target, or to all. A failure is a result and no exception."""
         return await send(self._caller, wire.TryTargets, request_id, name=name)
 

@@ -1,12 +1,13 @@
 """A Face's methods for what a pack's runs add up to, and for the files that they made."""
 
+from __future__ import annotations
+
 import base64
 import hashlib
 from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
 
 from gateway_core import wire
-from gateway_core.wire import PackFilePiece, PackFiles, PackStats
 from halfpi_face._client.connection import Connection
 from halfpi_face._client.sending import send
 from halfpi_face._errors import CopyFailed
@@ -18,7 +19,7 @@ class Download:
     The last piece comes only if the whole has the right hash. Otherwise `CopyFailed` is raised.
     """
 
-    def __init__(self, first: PackFilePiece, read: Callable[..., Awaitable[PackFilePiece]]) -> None:
+    def __init__(self, first: wire.PackFilePiece, read: Callable[..., Awaitable[wire.PackFilePiece]]) -> None:
         self.size, self.sha256 = first.size, first.sha256
         self._first, self._read = first, read
 
@@ -41,11 +42,11 @@ class Download:
 
 
 class PackHistoryMethods(Connection):
-    async def pack_stats(self, pack: str) -> PackStats:
+    async def pack_stats(self, pack: str) -> wire.PackStats:
         """Its success rate, approval wait and cost, and the automatic starts that did not happen."""
         return await send(self._caller, wire.ShowPackStats, pack=pack)
 
-    async def pack_files(self, run: str) -> PackFiles:
+    async def pack_files(self, run: str) -> wire.PackFiles:
         """What a pack run left in its output folder, and the files that it added or changed in a workspace."""
         return await send(self._caller, wire.ListPackFiles, run=run)
 

@@ -1,5 +1,7 @@
 """A Face's methods for what it gives a pack's Hands: secrets, and the signed grant of a version."""
 
+from __future__ import annotations
+
 import asyncio
 import base64
 from collections.abc import Sequence
@@ -7,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from gateway_core import wire
-from gateway_core.wire import HandInfo, JsonObject, PackKeys, PackPost, PackSecretInfo
+from gateway_core.wire import HandInfo, JsonObject
 from halfpi_core import HalfPiError, PackSecret, Scope
 from halfpi_face._client.connection import Connection
 from halfpi_face._client.pack_vouchers import PackVouchers, Voucher
@@ -32,7 +34,7 @@ class PackGrant:
 
 
 class PackKeyMethods(Connection):
-    async def pack_secrets(self, pack: str) -> list[PackSecretInfo]:
+    async def pack_secrets(self, pack: str) -> list[wire.PackSecretInfo]:
         """Those that it asks for, and where each is set. Nothing can read a value back."""
         return list((await send(self._caller, wire.ShowPackKeys, pack=pack)).secrets)
 
@@ -123,7 +125,7 @@ class PackKeyMethods(Connection):
         return PackVouchers(self._folder / "packs" if self._folder else None)
 
 
-def _manifest(keys: PackKeys, data: str) -> "Manifest":
+def _manifest(keys: wire.PackKeys, data: str) -> Manifest:
     from halfpi_core.packs import Bundle, Overrides, configured
 
     try:
@@ -136,7 +138,7 @@ def _manifest(keys: PackKeys, data: str) -> "Manifest":
     return manifest
 
 
-def _fits(post: PackPost, manifest: "Manifest") -> bool:
+def _fits(post: wire.PackPost, manifest: Manifest) -> bool:
     if not post.own:
         return any(step.roams for step in manifest.prepare)
     return manifest.device in (None, post.hand) and manifest.workspace in (None, post.workspace)

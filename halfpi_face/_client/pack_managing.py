@@ -1,5 +1,7 @@
 """A Face's methods for managing packs. Rights are granted by handing back the review that showed them."""
 
+from __future__ import annotations
+
 import asyncio
 import base64
 import os
@@ -11,7 +13,7 @@ from typing import TYPE_CHECKING
 from pydantic import JsonValue
 
 from gateway_core import wire
-from gateway_core.wire import JsonObject, PackDetail, PackReview
+from gateway_core.wire import JsonObject
 from halfpi_face._client.pack_keys import PackKeyMethods
 from halfpi_face._client.pack_vouchers import Voucher
 from halfpi_face._client.sending import send
@@ -25,9 +27,9 @@ if TYPE_CHECKING:
 class PackChange:
     """A change that Mind has worked out and not made. Show its `review` to a person."""
 
-    review: PackReview
+    review: wire.PackReview
     overrides: JsonObject = field(default_factory=dict)
-    bundle: "Bundle | None" = None
+    bundle: Bundle | None = None
     """None if Mind has the content."""
     source: str | None = None
     first_hand: bool = False
@@ -41,7 +43,7 @@ class PackManagingMethods(PackKeyMethods):
         self,
         pack: str | None = None,
         *,
-        source: "str | os.PathLike[str] | Bundle | None" = None,
+        source: str | os.PathLike[str] | Bundle | None = None,
         digest: str | None = None,
         overrides: Mapping[str, JsonValue] | None = None,
     ) -> PackChange:
@@ -92,17 +94,17 @@ class PackManagingMethods(PackKeyMethods):
 
     async def install_pack(
         self, change: PackChange, *, timezone: str | None = None, request_id: str | None = None
-    ) -> PackDetail:
+    ) -> wire.PackDetail:
         """Grant what was reviewed, and enable it. `timezone` is the person's; the default is this computer's."""
         arguments = _content(change) | {"source": change.source or "", "timezone": timezone or _local_zone()}
         return await self._signed(change, await send(self._caller, wire.InstallPack, request_id, **arguments))
 
-    async def update_pack(self, change: PackChange, *, request_id: str | None = None) -> PackDetail:
+    async def update_pack(self, change: PackChange, *, request_id: str | None = None) -> wire.PackDetail:
         """Grant what was reviewed. Runs under way keep their version, and a paused pack stays paused."""
         arguments = _content(change) | {"pack": change.review.name, "source": change.source}
         return await self._signed(change, await send(self._caller, wire.UpdatePack, request_id, **arguments))
 
-    async def configure_pack(self, change: PackChange, *, request_id: str | None = None) -> PackDetail:
+    async def configure_pack(self, change: PackChange, *, request_id: str | None = None) -> wire.PackDetail:
         """Apply the reviewed overrides."""
         pack, shown = change.review.name, change.review.shown
         made = await send(
@@ -112,13 +114,13 @@ class PackManagingMethods(PackKeyMethods):
 
     async def enable_pack(
         self, change: PackChange, *, timezone: str | None = None, request_id: str | None = None
-    ) -> PackDetail:
+    ) -> wire.PackDetail:
         """Grant the rights that `review_pack(name)` showed, and let the pack run."""
         pack, shown, zone = change.review.name, change.review.shown, timezone or _local_zone()
         made = await send(self._caller, wire.EnablePack, request_id, pack=pack, timezone=zone, shown=shown)
         return await self._signed(change, made)
 
-    async def pause_pack(self, pack: str, *, request_id: str | None = None) -> PackDetail:
+    async def pause_pack(self, pack: str, *, request_id: str | None = None) -> wire.PackDetail:
         """Runs under way go on."""
         return await send(self._caller, wire.PausePack, request_id, pack=pack)
 
@@ -126,7 +128,7 @@ class PackManagingMethods(PackKeyMethods):
         """Raises `Refused` if a run is under way, unless it is to be cancelled."""
         await send(self._caller, wire.RemovePack, request_id, pack=pack, cancel=cancel)
 
-    async def _signed(self, change: PackChange, made: PackDetail) -> PackDetail:
+    async def _signed(self, change: PackChange, made: wire.PackDetail) -> wire.PackDetail:
         bundle = change.bundle if change.first_hand else None
         name = bundle.manifest.name if bundle else change.review.name
         files = Voucher(bundle.digest, {}, change.source or "") if bundle else None
@@ -139,7 +141,7 @@ def _content(change: PackChange) -> dict[str, object]:
     return {**content, "overrides": change.overrides, "shown": change.review.shown}
 
 
-def _encoded(bundle: "Bundle") -> str:
+def _encoded(bundle: Bundle) -> str:
     return base64.b64encode(bundle.to_bytes()).decode()
 
 

@@ -1,25 +1,33 @@
 """A coding agent's questions to the user, which arrive as an approval of the step `ask_user`."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
+from functools import cache
 
 from pydantic import TypeAdapter, ValidationError
 
-from gateway_core.wire import ApprovalInfo, Question
+from gateway_core import wire
+from gateway_core.wire import ApprovalInfo
 from halfpi_core import ApprovalStatement
 from halfpi_face._errors import InvalidArgument
 from halfpi_face._limits import ANSWER_CHARS
 
-_QUESTIONS = TypeAdapter(tuple[Question, ...])
 _NUMBERS = re.compile(r"[0-9]{1,3}([ ,]+[0-9]{1,3})*")
 
 
-def questions_of(call: ApprovalInfo | ApprovalStatement) -> tuple[Question, ...]:
+def questions_of(call: ApprovalInfo | ApprovalStatement) -> tuple[wire.Question, ...]:
     """None, unless the call is a well-formed `ask_user`."""
     try:
-        return _QUESTIONS.validate_python(call.args.get("questions")) if call.tool == "ask_user" else ()
+        return _reader().validate_python(call.args.get("questions")) if call.tool == "ask_user" else ()
     except ValidationError:
         return ()
+
+
+@cache
+def _reader() -> TypeAdapter[tuple[wire.Question, ...]]:
+    return TypeAdapter(tuple[wire.Question, ...])
 
 
 def check_answers(call: ApprovalInfo | ApprovalStatement, answers: Sequence[str]) -> None:
@@ -34,7 +42,7 @@ def check_answers(call: ApprovalInfo | ApprovalStatement, answers: Sequence[str]
         _check(answer)
 
 
-def typed_answer(question: Question, typed: str) -> str:
+def typed_answer(question: wire.Question, typed: str) -> str:
     """What a person means: the choices with those numbers, or else their own words. Raises `InvalidArgument`."""
     answer, choices = typed.strip(), question.choices
     if choices and answer not in choices and _NUMBERS.fullmatch(answer):

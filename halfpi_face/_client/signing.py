@@ -1,12 +1,14 @@
 """What this Face signs. Mind may be lying, so a call is read from the very bytes that a signature would cover."""
 
+from __future__ import annotations
+
 import asyncio
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from gateway_core import Identity
-from gateway_core.wire import ApprovalInfo, HandInfo, Proof, Question, RawInput
+from gateway_core import Identity, wire
+from gateway_core.wire import ApprovalInfo, HandInfo, Proof, RawInput
 from halfpi_core import ApprovalStatement, GrantStatement, HalfPiError, PackSecret, Scope
 from halfpi_face._client.pins import HeldPins, Pins
 from halfpi_face._client.questions import questions_of
@@ -23,7 +25,7 @@ class Approval(ApprovalInfo):
     """Why this Face cannot approve it, with the next step. If the call itself is in doubt, it is left out."""
 
     @property
-    def questions(self) -> tuple[Question, ...]:
+    def questions(self) -> tuple[wire.Question, ...]:
         """What a coding agent asks the user, if this is such a call. Approving it takes an answer to each."""
         return questions_of(self)
 

@@ -1,10 +1,11 @@
 """A Face's methods for the timeline and for `why`."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from datetime import datetime
 
 from gateway_core import wire
-from gateway_core.wire import LocalFile, TimelineKind, TimelinePage, WhyAnswer
 from halfpi_face._client.connection import Connection
 from halfpi_face._client.sending import send
 
@@ -14,12 +15,12 @@ class TimelineMethods(Connection):
         self,
         project: str | None = None,
         *,
-        kinds: Sequence[TimelineKind | str] = (),
+        kinds: Sequence[wire.TimelineKind | str] = (),
         since: datetime | None = None,
         until: datetime | None = None,
         before: str | None = None,
         limit: int = 50,
-    ) -> TimelinePage:
+    ) -> wire.TimelinePage:
         """The newest entries of that project, or of everything. Pass the page's `older` as `before` to go back."""
         span = {"since": since, "until": until, "before": before, "limit": limit}
         return await send(self._caller, wire.ReadTimeline, None, project=project, kinds=kinds, **span)
@@ -31,10 +32,10 @@ class TimelineMethods(Connection):
         project: str | None = None,
         hand: str | None = None,
         workspace: str | None = None,
-        local: LocalFile | None = None,
+        local: wire.LocalFile | None = None,
         before: str | None = None,
         limit: int = 10,
-    ) -> WhyAnswer:
+    ) -> wire.WhyAnswer:
         """The turns that changed a file or a folder, and what stands behind them. With no record, no `places`.
 
         `path` is absolute, or starts at a workspace or a project's folder, and may follow `HAND:`.

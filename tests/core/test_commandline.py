@@ -8,8 +8,8 @@ from typer.core import TyperGroup
 
 from halfpi_core.commandline._completion import answer
 from halfpi_core.commandline._shells import Line, Shell
-from halfpi_face.__main__ import GUIDE as FACE
 from halfpi_face._cli.app import MODULES, application
+from halfpi_face._cli.guide import GUIDE as FACE
 from halfpi_hand.cli.app import app as hand
 from halfpi_hand.cli.guide import GUIDE as HAND
 from halfpi_mind.__main__ import GUIDE as MIND
