@@ -4,22 +4,24 @@ import asyncio
 import logging
 import os
 import sys
+from pathlib import Path
 from typing import Annotated, TypeVar
 
 import typer
 from pydantic import ValidationError
 
-from gateway_core import VERSION, Caller, Identity, Pairing, unanswered
+from gateway_core import VERSION, Caller, DeviceRevoked, Identity, Pairing, Unreachable, unanswered
 from gateway_core.wire import Announce, Command, Invite, Kind, ListDevices, Revoke, Role, ShowAnnouncement, explain
 from halfpi_core import HalfPiError, exclusive, private_folder
 from halfpi_core.announcing import Urls, Withdraw, address_from, print_announcement
 from halfpi_core.console import print_devices, print_invitation, print_json, printable
 from halfpi_core.listening import listen, split_address
 from halfpi_mind.server import files
-from halfpi_mind.server.address import announced
+from halfpi_mind.server.address import Announcement, announced
 
 A = TypeVar("A")
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+_ON_THE_ACTIVE = f"Run this on the active Mind, or give this one its {files.OWNER_KEY} and its URL in `public_url`."
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -89,11 +91,13 @@ def status(as_json: AsJson = False) -> None:
     config, running = load_mind_config(folder), announced(folder)
     model = config.default_model.name if config.default_model else None
     if as_json:
-        where = running.model_dump(include={"url", "pid"}) if running else {"url": None, "pid": None}
+        where = {name: getattr(running, name, None) for name in ("url", "pid", "standby")}
         variables = sorted(Keys(config.key_tables, folder).variables)
         print_json({"running": running is not None, **where, "model": model, "key_variables": variables})
     else:
         print(f"Mind is running at {running.url} (process {running.pid})." if running else "Mind is not running.")
+        if running and running.standby:
+            print(printable(f"It is standing by. {running.standby}"))
         print(printable(f"Model: {model or 'none yet; run `halfpi-mind setup`'}\nFolder: {folder}"))
 
 
@@ -178,7 +182,13 @@ def _call(kind: type[Command[A]], /, **arguments: object) -> A:
         async with Caller(pairing) as caller:
             return await caller.call(command)
 
-    return asyncio.run(call())
+    try:
+        return asyncio.run(call())
+    except (DeviceRevoked, Unreachable) as error:
+        if not ((running := announced(private_folder("mind"))) and running.standby):
+            raise
+        cause = f"The active Mind has another {files.OWNER_KEY}." if isinstance(error, DeviceRevoked) else error
+        raise HalfPiError(f"This Mind is standing by. {running.standby} {cause}", _ON_THE_ACTIVE) from None
 
 
 def _owner() -> Pairing:
@@ -189,9 +199,17 @@ def _owner() -> Pairing:
     return Pairing(
         identity=Identity.load(folder / files.OWNER_KEY),
         kind=Kind.FACE,
-        url=running.url,
+        url=_urls_of_the_active(folder, running) if running.standby else running.url,
         mind_key=Identity.load(folder / files.MIND_KEY).public_key,
         device="",
         name="mind",
         role=Role.OPERATOR,
     )
+
+
+def _urls_of_the_active(folder: Path, standby: Announcement) -> str:
+    from halfpi_mind.config import load_mind_config
+
+    if (urls := load_mind_config(folder).public_url) is None:
+        raise HalfPiError(f"This Mind is standing by. {standby.standby}", _ON_THE_ACTIVE)
+    return urls

@@ -83,6 +83,16 @@ LOG_ANSWER_S = 15
 REDIAL_ALLOWANCE_S = 30
 """How long a Hand gets to dial in, after Mind starts or a link drops, before work stops waiting for it."""
 
+LEASE_S = 6
+LEASE_RENEWAL_S = 1
+LEASE_POLL_S = 0.5
+LEASE_ANSWER_S = 5
+"""How long a standby waits for the database before it connects afresh."""
+HUNG_S = 15
+"""A Mind whose event loop has not turned for this long stops renewing its lease."""
+DEPOSED_WAIT_S = 5
+LOCKED_RUN_RETRY_S = 0.5
+
 COMMIT_BATCH = 64
 STORE_RETRY_S = 2
 READ_CONNECTIONS = 4

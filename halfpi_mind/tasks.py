@@ -20,6 +20,10 @@ class Tasks:
         task.add_done_callback(self._reap)
         return task
 
+    def cancel(self) -> None:
+        for task in self._running:
+            task.cancel()
+
     def _reap(self, task: asyncio.Task[None]) -> None:
         self._running.discard(task)
         if not task.cancelled() and (error := task.exception()):
@@ -30,6 +34,5 @@ class Tasks:
 
     async def __aexit__(self, *_: object) -> None:
         while self._running:
-            for task in self._running:
-                task.cancel()
+            self.cancel()
             await asyncio.wait(self._running)

@@ -7,6 +7,7 @@ from pathlib import Path
 import psutil
 
 from halfpi_hand.keeper.protocol import RUN_VARIABLE
+from tests.support.relay import Relay
 
 WEIGHTS = {
     "kill Mind": 4,
@@ -19,7 +20,24 @@ WEIGHTS = {
 }
 
 
+class Relays:
+    """One device's relays to each Mind, which fail together."""
+
+    def __init__(self, minds):
+        self._relays = [Relay(mind.port) for mind in minds]
+        self.url = ",".join(relay.url for relay in self._relays)
+
+    @property
+    def links(self):
+        return sorted((link for relay in self._relays for link in relay.links), key=lambda link: link.open)
+
+    def __getattr__(self, method):
+        return lambda *args, **options: [getattr(relay, method)(*args, **options) for relay in self._relays]
+
+
 class Faults:
+    weights = WEIGHTS
+
     def __init__(self, world, face_relay, conversations, random):
         self.world, self.face_relay, self.conversations, self.random = world, face_relay, conversations, random
         self.keeperless = set()
@@ -34,6 +52,12 @@ class Faults:
 
     def heal(self):
         self._end_delays(float("inf"))  # silent links are left for the product to notice
+
+    def judge(self, verdict):
+        """Add the checks that only these faults need."""
+
+    def report(self):
+        return ()
 
     def kill_mind(self):
         struck = self._busy()

@@ -69,7 +69,7 @@ def _judge_effects(world, conversation, keeperless, verdict):
 
 def _leftovers(world, orphans):
     """Processes with one of this world's homes or runs in their environment, and keepers, that have no more work."""
-    daemons = {daemon.process.pid for daemon in (world.mind, *world.hands.values())}
+    daemons = {daemon.process.pid for daemon in (*world.minds, *world.hands.values())}
     found, orphans = [], living(orphans)
     for process in psutil.process_iter():
         with suppress(psutil.Error):

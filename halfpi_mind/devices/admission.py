@@ -32,7 +32,13 @@ class Doorkeeper:
         reading = public_key != device.public_key
         role, reads_as = (Role.OBSERVER, device.role) if reading else (device.role, None)
         return Welcome(
-            device=device.id, name=device.name, role=role, epoch=self.database.epoch, reading=reading, reads_as=reads_as
+            device=device.id,
+            name=device.name,
+            role=role,
+            epoch=self.database.epoch,
+            term=self.database.term.token if self.database.term else None,
+            reading=reading,
+            reads_as=reads_as,
         )
 
     async def _known(self, public_key: str, hello: Hello) -> Device | Goodbye:

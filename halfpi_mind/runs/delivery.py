@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from gateway_core.wire import Access, Call, Dispatch, Halt
 from halfpi_core.tools import MEMORY_TOOL
+from halfpi_mind import limits
 from halfpi_mind.approvals.records import proofs_of
 from halfpi_mind.conversations.desk import Desk
 from halfpi_mind.conversations.jobs import Agenda, Job, Send, UseOwnTool
@@ -13,16 +14,18 @@ from halfpi_mind.memory_files import carrying
 from halfpi_mind.packs.carrying import with_pack
 from halfpi_mind.packs.running import bounds
 from halfpi_mind.runs import lifecycle, wording
-from halfpi_mind.runs.records import Run
+from halfpi_mind.runs.records import Run, claim
 from halfpi_mind.runs.states import Cause, State
 
 
 def release(desk: Desk, ready: list[Run], agenda: Agenda) -> None:
     """Commit each run to its Hand's present journal, or start its wait for that Hand."""
-    for run in ready:
-        if run.state is not State.QUEUED:
-            continue
-        if run.hand is None:
+    queued = [run for run in ready if run.state is State.QUEUED]
+    claimed = claim(desk.tx, queued)
+    for run in queued:
+        if run.id not in claimed:
+            agenda.review_within(limits.LOCKED_RUN_RETRY_S)
+        elif run.hand is None:
             lifecycle.move(desk, run, Cause.SENT)
         elif link := desk.presence.link(run.hand):
             lifecycle.move(desk, run, Cause.SENT, journal=link.journal, sent_at=desk.now)

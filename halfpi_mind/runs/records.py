@@ -14,10 +14,15 @@ from halfpi_mind.runs.states import State
 from halfpi_mind.store import contents
 from halfpi_mind.store.rows import Stored
 from halfpi_mind.store.schema import runs
-from halfpi_mind.store.transaction import Reader
+from halfpi_mind.store.transaction import Reader, Transaction
 
 _OPEN = (
     runs.select().where(runs.c.open == true(), runs.c.conversation == bindparam("conversation")).order_by(runs.c.seq)
+)
+_CLAIM = (
+    select(runs.c.id)
+    .where(runs.c.id.in_(bindparam("ids", expanding=True)), runs.c.state == State.QUEUED)
+    .with_for_update(skip_locked=True)
 )
 
 
@@ -116,6 +121,17 @@ class Run(Stored):
 
 def open_runs(reader: Reader, conversation: str) -> list[Run]:
     return [Run.of(row) for row in reader.all(_OPEN, conversation=conversation)]
+
+
+def claim(transaction: Transaction, queued: list[Run]) -> set[str]:
+    """Lock queued runs for sending, and return their ids. One that another session has locked is left out.
+
+    Waiting for it would hold up the one writer, and so every conversation. In SQLite the writer has the only lock.
+    """
+    ids = [run.id for run in queued]
+    if not ids or transaction.connection.dialect.name == "sqlite":
+        return set(ids)
+    return {row.id for row in transaction.all(_CLAIM, ids=ids)}
 
 
 def find_run(reader: Reader, id: str) -> Run:

@@ -14,10 +14,12 @@ class Announcement(Record):
     url: str
     pid: int
     public_key: str
+    standby: str | None = None
+    """Why it is standing by, if it is."""
 
 
-def announce(folder: Path, address: Address, public_key: str) -> None:
-    announcement = Announcement(url=address.local_url, pid=os.getpid(), public_key=public_key)
+def announce(folder: Path, address: Address, public_key: str, standby: str | None = None) -> None:
+    announcement = Announcement(url=address.local_url, pid=os.getpid(), public_key=public_key, standby=standby)
     write_private(folder / files.ADDRESS, announcement.model_dump_json().encode())
 
 

@@ -5,6 +5,7 @@ import logging
 import signal
 import socket
 from contextlib import AsyncExitStack, suppress
+from functools import partial
 from pathlib import Path
 
 from gateway_core import Hub, Identity, Peer
@@ -88,8 +89,9 @@ from halfpi_mind.server.address import announce
 from halfpi_mind.server.web import Port
 from halfpi_mind.spending.commands import SpendingCommands
 from halfpi_mind.spending.meter import Meter
-from halfpi_mind.store.database import Database, open_database
+from halfpi_mind.store.database import Database, backend_of, open_database
 from halfpi_mind.store.location import Location
+from halfpi_mind.store.term import Term
 from halfpi_mind.store.writer import StoreUnavailable
 from halfpi_mind.tasks import Tasks
 from halfpi_mind.timeline.commands import TimelineCommands
@@ -108,17 +110,32 @@ async def serve(folder: Path, config: MindConfig, listener: socket.socket, addre
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    location = Location.of(config.database, folder)
     async with Port(listener) as port:
-        await _be_active(folder, config, address, port, stop)
+        be_active = partial(_be_active, folder, config, address, port, stop)
+        if not location.is_postgresql:
+            await be_active(None)
+            return
+        backend_of(location)  # says so if the driver is missing
+        from halfpi_mind.server.standby import Candidate
+
+        def stand_by(why: str) -> None:
+            announce(folder, address, identity.public_key, why)
+            port.open()
+
+        identity = files.mind_identity(folder)
+        await Candidate(location, folder, identity, address).take_turns(be_active, stand_by, stop)
 
 
-async def _be_active(folder: Path, config: MindConfig, address: Address, port: Port, stop: asyncio.Event) -> None:
+async def _be_active(
+    folder: Path, config: MindConfig, address: Address, port: Port, stop: asyncio.Event, term: Term | None
+) -> None:
     """All that the active Mind does. Nothing that is made here outlives the call, which may be made again."""
     identity = files.mind_identity(folder)
     owner = Identity.load_or_create(folder / files.OWNER_KEY)
     async with AsyncExitStack() as stack:
         location = Location.of(config.database, folder)
-        database = await stack.enter_async_context(open_database(location, Chain.of(identity).extend))
+        database = await stack.enter_async_context(open_database(location, Chain.of(identity).extend, term))
         await database.write(lambda transaction: ensure_owner(transaction, owner))
         shelf = Shelf.read()
         await database.write(shelf.stock)
@@ -129,6 +146,8 @@ async def _be_active(folder: Path, config: MindConfig, address: Address, port: P
         if not models:
             log.warning("No model is configured, so requests will fail. Run `halfpi-mind setup`.")
         async with Tasks() as tasks:
+            if term:
+                term.on_end(tasks.cancel)  # at once, and not only after the links have closed
             keys, web = Keys(config.key_tables, folder), Web(config.web, folder, database)
             library = open_library(config, folder, database, tasks)
             hub, actors, prober = _assemble(
@@ -169,7 +188,7 @@ def _assemble(
     actors = Actors(database, surroundings, feeds, tasks, advance, lambda job: workers.do(job))
     logs = Logs(database, feeds, surroundings)
     finder = library.finder
-    meter = Meter(actors, config.budget)
+    meter = Meter(actors, config.budget, database.confirm)
     extractor = Extractor(database, actors, feeds, meter)
     offerer = Offerer(database, actors)
     thinker = Thinker(actors, feeds, histories, Recollector(database), meter, config, models, keys, extractor, offerer)

@@ -14,6 +14,7 @@ from halfpi_mind.store.migrate import migrate
 from halfpi_mind.store.pulse import Pulse
 from halfpi_mind.store.schema import stores
 from halfpi_mind.store.sqlite import Sqlite
+from halfpi_mind.store.term import Term
 from halfpi_mind.store.transaction import Reader, Transaction, new_id
 from halfpi_mind.store.writer import Writer
 
@@ -21,10 +22,10 @@ T = TypeVar("T")
 
 
 class Database:
-    def __init__(self, location: Location, writer: Writer, readers: Readers, epoch: str) -> None:
-        self.write, self.flush_log, self.pulse = writer.write, writer.flush_log, writer.pulse
+    def __init__(self, location: Location, writer: Writer, readers: Readers, epoch: str, term: Term | None) -> None:
+        self.flush_log, self.pulse, self.term = writer.flush_log, writer.pulse, term
         self.location, self.epoch, self._topics = location, epoch, writer.topics
-        self._readers = readers
+        self._writer, self._readers = writer, readers
 
     def pulse_of(self, topic: str) -> Pulse:
         """Beats after each commit that named it among its `topics`."""
@@ -35,20 +36,31 @@ class Database:
 
         While PostgreSQL is away this waits, and then calls the function again.
         """
-        return await self._readers.read(query)
+        reading = self._readers.read(query)
+        return await (self.term.within(reading) if self.term else reading)
+
+    async def write(self, change: Callable[[Transaction], T]) -> T:
+        """See `Writer.write`. Like `read`, it returns only to a Mind that is still the active one."""
+        writing = self._writer.write(change)
+        return await (self.term.within(writing) if self.term else writing)
+
+    async def confirm(self) -> None:
+        """Await it before an effect that does not follow straight on a read or a write."""
+        if self.term:
+            await self.term.confirm()
 
 
 @asynccontextmanager
 async def open_database(
-    location: Location, finish: Callable[[Transaction], None] = lambda _: None
+    location: Location, finish: Callable[[Transaction], None] = lambda _: None, term: Term | None = None
 ) -> AsyncIterator[Database]:
-    """Open the store, creating or migrating it first."""
-    backend = backend_of(location)
-    epoch = await asyncio.to_thread(_prepare, location)
+    """Open the store, creating or migrating it first. With a `term`, nothing is done once that has ended."""
+    backend = backend_of(location, term)
+    epoch = await asyncio.to_thread(_prepare, location, term)
     with closing(backend.committer()) as committer:
         readers, writer = backend.readers(), Writer(committer, finish)
         try:
-            yield Database(location, writer, readers, epoch)
+            yield Database(location, writer, readers, epoch, term)
         finally:
             await readers.close()  # first: SQLite's last connection to close checkpoints, and only the writer may
             await writer.close()
@@ -62,14 +74,14 @@ def inspecting(location: Location) -> Iterator[Reader]:
 
 
 @contextmanager
-def rewriting(location: Location) -> Iterator[Connection]:
+def rewriting(location: Location, term: Term | None = None) -> Iterator[Connection]:
     """One write transaction on the store, whose tables are created or migrated in it. It adds no row."""
-    with backend_of(location).alone() as connection:
+    with backend_of(location, term).alone() as connection:
         migrate(connection, location)
         yield connection
 
 
-def backend_of(location: Location) -> Backend:
+def backend_of(location: Location, term: Term | None = None) -> Backend:
     if location.path:
         return Sqlite(location.path)
     try:
@@ -79,11 +91,11 @@ def backend_of(location: Location) -> Backend:
         raise HalfPiError(f"The store is in {location}, but the PostgreSQL driver is not installed.", advice) from None
     from halfpi_mind.store.postgresql.backend import Postgresql
 
-    return Postgresql(location)
+    return Postgresql(location, term)
 
 
-def _prepare(location: Location) -> str:
-    with rewriting(location) as connection:
+def _prepare(location: Location, term: Term | None) -> str:
+    with rewriting(location, term) as connection:
         transaction = Transaction(connection)
         if row := transaction.first(stores.select()):
             return str(row.epoch)

@@ -17,7 +17,7 @@ class Aftermath:
 
     def __init__(self, root):
         self.root, self.name, self.problems = root, "c", []
-        self.mind, self.hands = Thing(process=Thing(pid=os.getpid())), {}
+        self.minds, self.hands = [Thing(process=Thing(pid=os.getpid()))], {}
         card = {"turn": "t", "status": "succeeded", "error": None}
         self.jobs = [Job("c-0", "yolo", lines=["line"], answered=True, card=card)]
         self.lines, self.runs = ["line"], [run("succeeded")]

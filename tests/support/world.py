@@ -136,8 +136,8 @@ class Daemon(Device):
 
 
 class Mind(Daemon):
-    def __init__(self, world):
-        super().__init__(world, "host")
+    def __init__(self, world, name="host"):
+        super().__init__(world, name)
         self.port = spare_port()
         self.url = f"ws://127.0.0.1:{self.port}"
         self.folder = self.home / "mind"
@@ -268,6 +268,7 @@ class World:
         self.processes, self.hands = [], {}
         self.model = ModelServer()
         self.mind = Mind(self)
+        self.minds = [self.mind]
         self.face = self.hand = None
         """The first of each: `laptop` and `study`."""
         self.connections = AsyncExitStack()

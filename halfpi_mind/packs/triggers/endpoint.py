@@ -11,6 +11,7 @@ from starlette.routing import Route
 
 from gateway_core import Identity
 from halfpi_core import crash_point
+from halfpi_mind.errors import Unavailable
 from halfpi_mind.packs.probing import Prober
 from halfpi_mind.packs.records import TOPIC, Pack
 from halfpi_mind.packs.triggers import deliveries
@@ -20,10 +21,10 @@ from halfpi_mind.packs.triggers.posts import Post, Rejected, is_signed, read_bod
 from halfpi_mind.store.database import Database
 from halfpi_mind.store.schema import pack_hooks, packs
 from halfpi_mind.store.transaction import Reader, Transaction
-from halfpi_mind.store.writer import StoreUnavailable
 
 _HOOKS = select(pack_hooks, packs.c.name).join(packs).where(packs.c.removed_at.is_(None))
 _NO_HOOK = Hook(id="", salt="")
+_NO_STORE = "Mind cannot write to its store. Send this again later."
 _UNSIGNED = "X-Hub-Signature-256 does not match the body for this URL. `halfpi pack webhook PACK` shows the secret."
 
 
@@ -43,6 +44,9 @@ class Webhooks:
             receipt = await self._deliver(request)
         except ClientDisconnect:
             return Response(status_code=400)
+        except Unavailable:
+            headers["Retry-After"] = "60"
+            return JSONResponse({"status": "refused", "message": _NO_STORE}, 503, headers)
         except Rejected as rejection:
             if rejection.retry_after_s:
                 headers["Retry-After"] = str(math.ceil(rejection.retry_after_s))
@@ -56,16 +60,14 @@ class Webhooks:
         if not is_signed(request.headers, body, hook.secret(self._identity)) or hook is _NO_HOOK:
             raise Rejected(401, _UNSIGNED)
         await self._prober.refresh(hook.id)
-        try:
-            answer = await self._database.write(partial(_receive, checked=hook, post=Post.parse(request.headers, body)))
-        except StoreUnavailable:
-            raise Rejected(503, "Mind cannot write to its store. Send this again later.", 60) from None
+        answer = await self._database.write(partial(_receive, checked=hook, post=Post.parse(request.headers, body)))
         if isinstance(answer, Rejected):
             raise answer
         crash_point("mind.after.webhook")
         return answer
 
     async def _current(self) -> dict[str, Hook]:
+        await self._database.confirm()  # a successor may have changed a secret
         async with self._reading:
             if (mark := await self._database.pulse_of(TOPIC).past(None)) != self._as_of:
                 self._hooks, self._as_of = await self._database.read(_hooks_by_name), mark

@@ -16,6 +16,7 @@ from halfpi_mind.store.postgresql.committing import PostgresqlCommitter
 from halfpi_mind.store.postgresql.connecting import BEGIN_READING, BEGIN_WRITING, engine_for, reading_pool
 from halfpi_mind.store.postgresql.failures import ERRORS, code, explained, is_lost, reason
 from halfpi_mind.store.reading import PooledReaders
+from halfpi_mind.store.term import Term
 from halfpi_mind.store.transaction import Reader
 from halfpi_mind.store.writer import StoreUnavailable
 
@@ -28,14 +29,14 @@ _INTERRUPTED = ("40001", "40P01", "57014")
 
 
 class Postgresql:
-    def __init__(self, location: Location) -> None:
-        self._location = location
+    def __init__(self, location: Location, term: Term | None = None) -> None:
+        self._location, self._term = location, term
 
     def committer(self) -> Committer:
-        return PostgresqlCommitter(self._location)
+        return PostgresqlCommitter(self._location, self._term)
 
     def readers(self) -> Readers:
-        return _PatientReaders(PooledReaders(reading_pool(self._location)))
+        return _PatientReaders(PooledReaders(reading_pool(self._location, self._term)))
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
@@ -51,7 +52,7 @@ class Postgresql:
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:
         try:
-            with engine_for(self._location, begin).begin() as connection:
+            with engine_for(self._location, begin, term=self._term).begin() as connection:
                 yield connection
         except ERRORS as error:
             if not type(getattr(error, "orig", error)).__module__.startswith("psycopg"):

@@ -18,6 +18,7 @@ from halfpi_mind.errors import OverLimit
 from halfpi_mind.store.location import Location
 from halfpi_mind.store.postgresql.connecting import BEGIN_WRITING, engine_for
 from halfpi_mind.store.postgresql.failures import ERRORS, code, is_lost, reason
+from halfpi_mind.store.term import Term
 from halfpi_mind.store.transaction import new_id
 from halfpi_mind.store.writer import OutcomeUnknown, StoreUnavailable
 
@@ -38,9 +39,9 @@ _PASSING = ("25006", "40", "42501", "42P01", "53", "55", "57", "58", "XX")
 
 
 class PostgresqlCommitter:
-    def __init__(self, location: Location) -> None:
+    def __init__(self, location: Location, term: Term | None = None) -> None:
         self._id, self._number = new_id("writer"), 0
-        self._engine = engine_for(location, BEGIN_WRITING, f"halfpi {self._id}")
+        self._engine = engine_for(location, BEGIN_WRITING, f"halfpi {self._id}", term)
         self._connection: Connection | None = None
         self._away_since: float | None = None
         self._stopping = threading.Event()

@@ -13,6 +13,7 @@ from halfpi_mind import limits
 from halfpi_mind.store.location import Location
 from halfpi_mind.store.postgresql.failures import explained, reason
 from halfpi_mind.store.postgresql.values import ADAPTERS
+from halfpi_mind.store.term import Sockets, Term
 
 BEGIN_READING = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 BEGIN_WRITING = (
@@ -34,27 +35,36 @@ _DEFAULTS = {
 }
 
 
-def engine_for(location: Location, begin: str, name: str = "halfpi") -> Engine:
-    """It keeps no connection. Each transaction starts with `begin`, and `name` shows in pg_stat_activity."""
-    parameters = _parameters(location, name)
+def connect(location: Location, name: str, owner: Term | Sockets | None = None) -> psycopg.Connection[Any]:
+    """`name` shows in pg_stat_activity, and `owner` can cut the connection."""
+    connection = psycopg.connect(**_parameters(location, name, owner))
+    if owner:
+        owner.adopt(connection)
+    connection.execute(_SETTINGS)
+    return connection
 
-    def connect() -> psycopg.Connection[Any]:
-        connection = psycopg.connect(**parameters)
-        connection.execute(_SETTINGS)
-        return connection
 
+def engine_for(location: Location, begin: str, name: str = "halfpi", term: Term | None = None) -> Engine:
+    """It keeps no connection. Each transaction starts with `begin`, and then with the term's fence."""
     engine = create_engine(
-        "postgresql+psycopg://", creator=connect, poolclass=NullPool, hide_parameters=True, use_native_hstore=False
+        "postgresql+psycopg://",
+        creator=lambda: connect(location, name, term),
+        poolclass=NullPool,
+        hide_parameters=True,
+        use_native_hstore=False,
     )
     _configure(engine, begin)
+    if term:
+        event.listen(engine, "begin", lambda _: term.require(), insert=True)
+        event.listen(engine, "begin", term.fence)
     return engine
 
 
-def reading_pool(location: Location) -> AsyncEngine:
-    parameters = _parameters(location, "halfpi reader")
-
+def reading_pool(location: Location, term: Term | None = None) -> AsyncEngine:
     async def connect() -> psycopg.AsyncConnection[Any]:
-        connection = await psycopg.AsyncConnection.connect(**parameters)
+        connection = await psycopg.AsyncConnection.connect(**_parameters(location, "halfpi reader", term))
+        if term:
+            term.adopt(connection)
         await connection.execute(_SETTINGS)
         return connection
 
@@ -71,7 +81,10 @@ def reading_pool(location: Location) -> AsyncEngine:
     return engine
 
 
-def _parameters(location: Location, name: str) -> dict[str, Any]:
+def _parameters(location: Location, name: str, owner: Term | Sockets | None) -> dict[str, Any]:
+    if isinstance(owner, Term):
+        owner.require()
+        name += f" #{owner.token}"  # by which its successor finds the session, and ends it
     try:
         given = conninfo_to_dict(location.url or "")
     except (psycopg.Error, UnicodeError) as error:

@@ -1,0 +1,147 @@
+"""Sharing a PostgreSQL store: standing by, and being the active Mind for as long as the lease lasts."""
+
+import asyncio
+import hashlib
+import logging
+import os
+import socket
+import time
+from collections.abc import Callable, Coroutine
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+from gateway_core import Identity
+from halfpi_core import HalfPiError
+from halfpi_core.listening import Address
+from halfpi_mind import limits
+from halfpi_mind.audit.chain import Chain
+from halfpi_mind.errors import Unavailable
+from halfpi_mind.server import files
+from halfpi_mind.store.location import Location
+from halfpi_mind.store.migrate import HEAD
+from halfpi_mind.store.postgresql.failures import Unreachable
+from halfpi_mind.store.postgresql.lease import Claimant, Holder, Lease, Tenancy
+from halfpi_mind.store.term import Term
+
+log = logging.getLogger(__name__)
+
+_BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
+
+
+class Unfit(HalfPiError):
+    """This Mind must never be the active one on that store."""
+
+
+class Candidate:
+    """A Mind that wants the lease. Its process must hold the lock of its folder."""
+
+    def __init__(self, location: Location, folder: Path, identity: Identity, address: Address) -> None:
+        name = f"the Mind on {socket.gethostname()} ({address}, process {os.getpid()})"
+        self._lease = Lease(location, Claimant(name, _seat(folder / files.LOCK), identity.public_key))
+        self._folder, self._identity = folder, identity
+        self._vetted: int | None = None
+
+    async def take_turns(
+        self,
+        be_active: Callable[[Term], Coroutine[Any, Any, None]],
+        stand_by: Callable[[str], None],
+        stop: asyncio.Event,
+    ) -> None:
+        """Until `stop` is set. `be_active` is cancelled when its term ends, and `stand_by` is told each new reason.
+
+        A database that fails the first look is an error, since the setting may be wrong. Later it is waited for.
+        """
+        told: str | None = None
+        with closing(self._lease):
+            while not stop.is_set():
+                try:
+                    found = await self._attempt()
+                except HalfPiError as error:
+                    if told is None or isinstance(error, Unfit):
+                        raise
+                    found = str(error)
+                why = await self._serve(found, be_active) if isinstance(found, Tenancy) else found
+                if why != told and not stop.is_set():
+                    log.log(logging.WARNING if isinstance(found, Tenancy) else logging.INFO, "Standing by. %s", why)
+                    stand_by(told := why)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(stop.wait(), limits.LEASE_POLL_S)
+
+    async def _attempt(self) -> Tenancy | str:
+        """The lease, or why not."""
+        impatience = asyncio.get_running_loop().call_later(limits.LEASE_ANSWER_S, self._lease.interrupt)
+        try:
+            return await asyncio.to_thread(self._look_and_take)
+        finally:
+            impatience.cancel()
+
+    def _look_and_take(self) -> Tenancy | str:
+        while True:
+            holder = self._lease.look()
+            if (free := self._lease.is_free(holder)) or holder.token != self._vetted:
+                self._check_key(holder)
+                self._check_schema(None if free else holder)
+                self._vetted = holder.token
+            if not free:
+                return f"The lease is held by {holder.name}."
+            if tenancy := self._lease.take(holder):
+                self._lease.close()
+                return tenancy
+
+    def _check_key(self, holder: Holder) -> None:
+        """A store that was moved or restored has had no holder yet, but its audit trail is sealed with the key."""
+        if holder.mind_key == self._identity.public_key:
+            return
+        head, seal = self._lease.peek("SELECT audit_head, audit_seal FROM stores") or ("", "")
+        if seal != Chain.of(self._identity).seal(head) if seal else holder.mind_key:
+            raise Unfit(
+                f"{self._lease.location} belongs to a Mind with another key, and its devices accept no other.",
+                f"Copy {files.MIND_KEY} and {files.OWNER_KEY} from that Mind's folder to {self._folder}, "
+                "or give this Mind a database of its own.",
+            )
+
+    def _check_schema(self, active: Holder | None) -> None:
+        (stored,) = self._lease.peek("SELECT version_num FROM alembic_version") or ("",)
+        if (newest := max(stored, active.revision if active else "")) > HEAD:
+            cause = f"{self._lease.location} is in the hands of a newer Half-Pi (schema {newest}; this one has {HEAD})."
+            raise Unfit(cause, "Upgrade this installation.")
+        if active and active.revision < HEAD:
+            raise Unfit(
+                f"This Half-Pi (schema {HEAD}) is newer than {active.name}, which has schema {active.revision}.",
+                "Stop every Mind on this store, then start this one, which upgrades it. Upgrade the others after that.",
+            )
+
+    async def _serve(self, tenancy: Tenancy, be_active: Callable[[Term], Coroutine[Any, Any, None]]) -> str:
+        """Returns why it is over."""
+        term, awake_at = tenancy.term, time.monotonic()
+        tenancy.is_hung = lambda: time.monotonic() - awake_at > limits.HUNG_S
+        log.info("This Mind has the lease, with the token %d.", term.token)
+        work = asyncio.create_task(be_active(term))
+        term.on_end(work.cancel)
+        try:
+            while not work.done():
+                awake_at = time.monotonic()
+                await asyncio.wait([work], timeout=limits.LEASE_RENEWAL_S)
+            if (failure := None if work.cancelled() else work.exception()) and term.lasts:
+                if not isinstance(failure, Unreachable | Unavailable):
+                    raise failure
+                return str(failure)
+            return f"This Mind was the active one, but {term.why_ended}."
+        finally:
+            await asyncio.to_thread(tenancy.release)
+
+
+def _seat(lock: Path) -> str:
+    """Names one file under one running kernel. Since this process has that file's lock, no other with this seat lives.
+
+    A copy of the folder is another file, and a clone of the machine has another boot.
+    """
+    try:
+        boot = _BOOT_ID.read_text()
+    except OSError:
+        import psutil
+
+        boot = f"{socket.gethostname()} {psutil.boot_time()}"
+    file = lock.stat()
+    return hashlib.sha256(f"{boot} {file.st_dev} {file.st_ino}".encode()).hexdigest()[:32]
