@@ -38,18 +38,7 @@ from ._documents import (
     UploadDocument,
     WantedFile,
 )
-from ._exec import (
-    DiscardRaw,
-    Exec,
-    ExecAccepted,
-    FeedRaw,
-    FetchRaw,
-    RawAnswer,
-    RawInput,
-    RawPage,
-    ReadRaw,
-    WriteRaw,
-)
+from ._exec import DiscardRaw, Exec, ExecAccepted, RawPage, ReadRaw, WriteRaw
 from ._face import (
     Abandon,
     Ask,
@@ -216,6 +205,7 @@ from ._packs import (
     UpdatePack,
 )
 from ._pulls import Chunk, CopySummary, Pull, Sha256, Supply, Withheld
+from ._raw import FeedRaw, FetchRaw, RawAnswer, RawInput
 from ._records import (
     Accepted,
     ApprovalInfo,
@@ -238,7 +228,6 @@ from ._records import (
     RuleInfo,
     RunInfo,
     Spending,
-    Usage,
     UsageReport,
     Verification,
 )
@@ -272,6 +261,7 @@ from ._timeline import (
 )
 from ._transfer import CopyProgress, RemotePath, ShowCopy, StartCopy
 from ._triggers import OpenPackWebhook, PackWebhook
+from ._usage import Usage
 from ._watching import (
     FilesChanged,
     FilesNoted,

@@ -6,7 +6,7 @@ from pydantic import Field, StringConstraints
 
 from gateway_core.wire._base import Id, JsonObject, Message, Record
 from gateway_core.wire._hand import Proof
-from gateway_core.wire._records import Usage
+from gateway_core.wire._usage import Usage
 from gateway_core.wire._words import Access, RunStatus
 
 _Label = Annotated[str, StringConstraints(max_length=200)]

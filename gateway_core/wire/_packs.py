@@ -8,7 +8,7 @@ from pydantic import Field, StringConstraints
 
 from gateway_core.wire._base import ONE_LINE, JsonObject, Record
 from gateway_core.wire._face import A, Command, _Count, _Name
-from gateway_core.wire._records import Usage
+from gateway_core.wire._usage import Usage
 from gateway_core.wire._words import Mode
 
 _Bundle = Annotated[str, StringConstraints(min_length=1, max_length=15 * 1024 * 1024)]

@@ -6,6 +6,7 @@ from typing import Literal
 from gateway_core.wire._base import JsonObject, Record
 from gateway_core.wire._hand import AgentInfo, WorkspaceInfo
 from gateway_core.wire._memory import Given, MemoryInfo
+from gateway_core.wire._usage import Usage
 from gateway_core.wire._words import Access, Kind, Mode, Refuser, Role, RunStatus, TurnStatus
 
 
@@ -151,14 +152,6 @@ class Verification(Record):
     logs_tail: str = ""
     changed_files: tuple[CardFile, ...] = ()
     """What the verify command itself changed. Undo covers these too."""
-
-
-class Usage(Record):
-    input_tokens: int = 0
-    """Cached ones included."""
-    output_tokens: int = 0
-    cache_read_tokens: int = 0
-    cache_write_tokens: int = 0
 
 
 class Spending(Record):
