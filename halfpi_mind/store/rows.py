@@ -1,5 +1,6 @@
 """Typed rows."""
 
+from functools import cache
 from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict
@@ -18,7 +19,7 @@ class Stored(BaseModel):
 
     @classmethod
     def of(cls, row: Row[Any]) -> Self:
-        return cls.model_validate(dict(zip(cls.table.c.keys(), row, strict=False)))
+        return cls.model_validate(dict(zip(_names(cls.table), row, strict=False)))
 
     @classmethod
     def get(cls, reader: Reader, id: str) -> Self | None:
@@ -41,3 +42,8 @@ class Stored(BaseModel):
         where = ("state", self.__dict__["state"]) if "state" in self.__dict__ else None
         transaction.update(self.table, self.id, values, where=where)
         self.__dict__.update(values)
+
+
+@cache
+def _names(table: Table) -> list[str]:
+    return table.c.keys()

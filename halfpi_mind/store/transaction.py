@@ -1,6 +1,5 @@
 """What a query function is given: a connection, with the few statements that every feature needs."""
 
-import base64
 import os
 import time
 from collections.abc import Callable, Sequence
@@ -10,10 +9,14 @@ from typing import Any
 
 from sqlalchemy import Connection, Executable, Row, Table, bindparam
 
+from halfpi_mind.store import prepared
+
+_BASE32 = b"abcdefghijklmnopqrstuvwxyz234567" * 8
+
 
 def new_id(prefix: str) -> str:
     """A permanent id with 70 random bits."""
-    return f"{prefix}_{base64.b32encode(os.urandom(10)).decode()[:14].lower()}"
+    return f"{prefix}_{os.urandom(14).translate(_BASE32).decode()}"
 
 
 def instant(seconds: float) -> datetime:
@@ -32,10 +35,11 @@ class Reader:
         self.now = time.time()
 
     def all(self, statement: Executable, /, **values: object) -> Sequence[Row[Any]]:
-        return self.connection.execute(statement, values).all()
+        return prepared.fetch(self.connection, statement, values)
 
     def first(self, statement: Executable, /, **values: object) -> Row[Any] | None:
-        return self.connection.execute(statement, values).first()
+        rows = prepared.fetch(self.connection, statement, values, one=True)
+        return rows[0] if rows else None
 
     def get(self, table: Table, id: str) -> Row[Any] | None:
         return self.first(_select(table), id=id)
@@ -57,7 +61,7 @@ class Transaction(Reader):
         self.wrote = False
 
     def execute(self, statement: Executable, /, **values: object) -> int:
-        rows = self.connection.execute(statement, values).rowcount
+        rows = prepared.change(self.connection, statement, [values])
         self.wrote |= rows != 0
         return rows
 
@@ -65,7 +69,7 @@ class Transaction(Reader):
         self.insert_all(table, [values])
 
     def insert_all(self, table: Table, rows: list[dict[str, object]]) -> None:
-        self.connection.execute(_insert(table), rows)
+        prepared.change(self.connection, _insert(table), rows)
         self.wrote = True
 
     def update(self, table: Table, id: str, values: dict[str, Any], *, where: tuple[str, object] | None = None) -> None:
