@@ -63,8 +63,10 @@ def serve(
     logging.getLogger("uvicorn").setLevel(logging.ERROR)  # its warnings let any stranger fill the log
     with exclusive(folder / files.LOCK, "Mind"):
         listener, bound = listen(host, port, "Choose another address with --listen, or with `listen` in mind.toml.")
-        from halfpi_mind.server import service
+        from halfpi_mind.server import garbage
 
+        with garbage.loading():
+            from halfpi_mind.server import service
         with listener:
             asyncio.run(service.serve(folder, config, listener, bound))
 

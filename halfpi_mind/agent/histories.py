@@ -7,6 +7,7 @@ from halfpi_mind import limits
 from halfpi_mind.agent.items import Item, item_of
 from halfpi_mind.conversations import history
 from halfpi_mind.conversations.history import Kind
+from halfpi_mind.models.memo import Memo
 from halfpi_mind.store.database import Database
 
 
@@ -28,21 +29,24 @@ class Histories:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._known: OrderedDict[str, tuple[int, list[Item]]] = OrderedDict()
+        self._known: OrderedDict[str, tuple[int, list[Item], Memo]] = OrderedDict()
 
     async def of(self, conversation: str) -> list[Item]:
-        read, items = self._known.pop(conversation, (0, []))
+        read, items, memo = self._known.pop(conversation, (0, [], Memo()))
         after = read
-        for message in await self._database.read(lambda reader: history.needed_since(reader, conversation, after)):
+        for message in await self._database.glance(lambda reader: history.needed_since(reader, conversation, after)):
             item, read = item_of(message), message.position
             if message.kind is Kind.SUMMARY:
                 items = folded(items, item, item.upto)
             else:
                 items.append(item)
-        self._known[conversation] = read, items
+        self._known[conversation] = read, items, memo
         if len(self._known) > limits.CACHED_HISTORIES:
             self._known.popitem(last=False)
         return list(items)
+
+    def memo(self, conversation: str) -> Memo:
+        return known[2] if (known := self._known.get(conversation)) else Memo()
 
     def forget(self, conversation: str) -> None:
         self._known.pop(conversation, None)

@@ -1,6 +1,7 @@
 """Stored messages, turned into what a model is sent, with their size."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from pydantic import TypeAdapter
 
@@ -35,9 +36,12 @@ class Item:
             tokens += len(entry.images) * limits.IMAGE_TOKENS
         return cls(kind, entry, tokens, position)
 
-    @property
+    @cached_property
     def images(self) -> tuple[Image, ...]:
         return () if isinstance(self.entry, Reply) else self.entry.images
+
+    def is_reply(self) -> bool:
+        return isinstance(self.entry, Reply)
 
     def saying(self, text: str) -> "Item":
         """With this text, and no images."""

@@ -18,6 +18,7 @@ from halfpi_mind.memory.records import Memory
 from halfpi_mind.memory.states import State
 from halfpi_mind.memory.text import clean, fingerprint
 from halfpi_mind.models.interface import Reply, ToolCall
+from halfpi_mind.models.memo import Memo
 from halfpi_mind.store.database import Database
 from halfpi_mind.store.schema import memories
 from halfpi_mind.store.transaction import Reader
@@ -32,6 +33,7 @@ class Recollected:
     """A history as one turn's audience may see it now."""
 
     items: list[Item]
+    memo: Memo
     pinned: list[Item] = field(default_factory=list)
     """One note, or none. It goes first, where it stays cached until the pins change."""
     pinned_ids: tuple[str, ...] = ()
@@ -39,7 +41,7 @@ class Recollected:
     """The memories whose text is in the item at each position."""
 
     def view(self, budget: int, *, images: bool) -> list[Item]:
-        return [*self.pinned, *view(self.items, budget - size([self.pinned]), images=images)]
+        return [*self.pinned, *view(self.items, budget - size([self.pinned]), images=images, memo=self.memo)]
 
 
 class Recollector:
@@ -47,15 +49,16 @@ class Recollector:
         self._database = database
         self._no_pins_at: int | None = None
 
-    async def recollect(self, items: list[Item], turn: str, room: int) -> Recollected:
+    async def recollect(self, items: list[Item], memo: Memo, turn: str, room: int) -> Recollected:
         """Where nothing is pinned, a history without these calls costs no query."""
         mark = await self._database.pulse_of(changes.TOPIC).past(None)
-        if mark == self._no_pins_at and not any(map(_is_about_memory, items)):
-            return Recollected(items)
+        about = memo.converted("memory", items, Item.is_reply, lambda some, _: list(filter(_is_about_memory, some)))
+        if mark == self._no_pins_at and not about:
+            return Recollected(items, memo)
 
         def look(reader: Reader) -> tuple[Recollected, int]:
             pins = records.count(reader, memories.c.pinned == true(), memories.c.state == State.CONFIRMED)
-            return _recollect(reader, items, Audience.of_turn(reader, turn), room), pins
+            return _recollect(reader, items, memo, Audience.of_turn(reader, turn), room), pins
 
         recollected, pins = await self._database.read(look)
         self._no_pins_at = None if pins else mark
@@ -72,7 +75,7 @@ def text_without_memory(item: Item) -> str:
     return bullets.without(item.entry.text, set(_quoted(item)))
 
 
-def _recollect(reader: Reader, items: list[Item], audience: Audience, room: int) -> Recollected:
+def _recollect(reader: Reader, items: list[Item], memo: Memo, audience: Audience, room: int) -> Recollected:
     made = list(_calls(items))
     decided = [item for item in items if item.kind is Kind.DECISIONS]
     naming = [*decided, *(result for _, _, result in made)]
@@ -117,7 +120,7 @@ def _recollect(reader: Reader, items: list[Item], audience: Audience, room: int)
             recalled.setdefault(reply.position, []).extend(id for id in ids if id in readable)
     shown = _without_reasoning([changed.get(item.position, item) for item in items], withdrawn)
     block, pinned = _pinned(records.visible(reader, audience, pinned=True), int(room * limits.PINNED_SHARE))
-    return Recollected(list(shown), block, pinned, recalled)
+    return Recollected(list(shown), memo, block, pinned, recalled)
 
 
 def _is_about_memory(item: Item) -> bool:

@@ -9,7 +9,7 @@ from functools import partial
 from halfpi_mind import limits
 from halfpi_mind.agent import briefing, compaction, replies
 from halfpi_mind.agent.compaction import Compactor
-from halfpi_mind.agent.given import note_given
+from halfpi_mind.agent.given import noting
 from halfpi_mind.agent.histories import Histories
 from halfpi_mind.agent.items import Item
 from halfpi_mind.agent.prompt import usual_outfit
@@ -92,10 +92,10 @@ class Thinker:
         items = await self.histories.of(job.conversation)
         if await self.offerer.offer(job, items):
             items = await self.histories.of(job.conversation)
-        seen = await self.recollector.recollect(items, job.turn, room)
+        seen = await self._recollect(items, job, room)
         if size([seen.pinned, seen.items]) > room * limits.COMPACT_AT_SHARE:
             items = await self._compacted(name, job, whole, int(room * limits.KEEP_SHARE))
-            seen = await self.recollector.recollect(items, job.turn, room)
+            seen = await self._recollect(items, job, room)
         images = self.config.models[name].takes_images
         shown = seen.view(room, images=images)
         try:
@@ -104,18 +104,21 @@ class Thinker:
             refused = size([shown])
             cautious = min(max(refused // 2, limits.SMALLEST_SUMMARY_REQUEST_TOKENS), whole)
             items = await self._compacted(name, job, cautious, 0)
-            seen = await self.recollector.recollect(items, job.turn, refused // 2)
+            seen = await self._recollect(items, job, refused // 2)
             try:
                 shown = seen.view(refused // 2, images=images)
             except ModelError:
                 shown = seen.view(room, images=images)
             return await self._reply(self.models[name], job, seen, shown)
 
+    async def _recollect(self, items: list[Item], job: Think, room: int) -> Recollected:
+        return await self.recollector.recollect(items, self.histories.memo(job.conversation), job.turn, room)
+
     async def _reply(self, model: Model, job: Think, seen: Recollected, shown: list[Item]) -> Change:
         outfit, entries = job.outfit or usual_outfit(), [item.entry for item in shown]
-        prompt = Prompt(outfit.system, outfit.tools, entries, outfit.reply_tokens, outfit.temperature)
+        prompt = Prompt(outfit.system, outfit.tools, entries, outfit.reply_tokens, outfit.temperature, seen.memo)
         live = LiveReply(self.feeds.of(job.conversation), job.turn, self.keys)
-        note = partial(note_given, turn=job.turn, recollected=seen, shown=shown)
+        note = noting(job.conversation, job.turn, seen, shown)
         reply, bill = await self.meter.ask(model, job, prompt, size([shown]) + outfit.tokens, live.hear, note)
 
         def record(desk: Desk) -> None:

@@ -1,11 +1,13 @@
 """What the model sees: a pure view of the history, in which each call has exactly one result, and which fits."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 
 from halfpi_mind import limits
 from halfpi_mind.agent.items import Item, note
 from halfpi_mind.conversations.history import Kind
 from halfpi_mind.models.interface import ModelError, Reply, ToolResult, UserMessage
+from halfpi_mind.models.memo import Memo
 
 Group = list[Item]
 """A reply with its results, or any other message by itself. Nothing is ever cut between the items of one."""
@@ -15,14 +17,22 @@ LEFT_OUT = "[This older result was left out to fit the context window.]"
 _CUT = "\n[… cut to fit the context window; ask for a smaller part to see this …]\n"
 
 
-def view(items: Sequence[Item], budget: int, *, images: bool = True) -> list[Item]:
+def view(items: Sequence[Item], budget: int, *, images: bool = True, memo: Memo | None = None) -> list[Item]:
     """What to send, within `budget` tokens. Only the view is ever repaired or cut."""
-    groups = list(groups_of(_with_images_that_fit(items, budget, images)))
+    items = _with_images_that_fit(items, budget, images)
+    whole = (memo or Memo()).converted("view", items, Item.is_reply, lambda some, _: _joined(_ordered(some)))
+    return whole if size([whole]) <= budget else _joined(_fit(_ordered(items), budget))
+
+
+def _ordered(items: Sequence[Item]) -> list[Group]:
+    groups = list(groups_of(items))
     for index in range(len(groups) - 1):  # a workspace's instructions arrive after the request, and go before it
         if (groups[index][0].kind, groups[index + 1][0].kind) == (Kind.REQUEST, Kind.INSTRUCTIONS):
             groups[index], groups[index + 1] = groups[index + 1], groups[index]
-    if size(groups) > budget:
-        groups = _fit(groups, budget)
+    return groups
+
+
+def _joined(groups: Iterable[Group]) -> list[Item]:
     return [item for group in groups for item in group]
 
 
@@ -41,7 +51,7 @@ def groups_of(items: Sequence[Item]) -> Iterator[Group]:
 
 
 def size(groups: Iterable[Sequence[Item]]) -> int:
-    return sum(item.tokens for group in groups for item in group)
+    return sum([item.tokens for group in groups for item in group])
 
 
 def cut(item: Item, tokens: int, mark: str = _CUT) -> Item:
@@ -56,6 +66,8 @@ def cut(item: Item, tokens: int, mark: str = _CUT) -> Item:
 
 def _with_images_that_fit(items: Sequence[Item], budget: int, wanted: bool) -> list[Item]:
     """The newest images are sent, and the others named."""
+    if not any(map(attrgetter("images"), items)):
+        return list(items)
     count = min(limits.IMAGES_PER_REQUEST, budget // 2 // limits.IMAGE_TOKENS) if wanted else 0
     room, fitted = limits.IMAGE_BYTES_PER_REQUEST, list(items)
     for index in reversed(range(len(items))):

@@ -70,10 +70,19 @@ class Actors:
 
     async def insist(self, conversation: str, change: Callable[[Desk], T], name: str) -> T:
         """As `change`, for a fact that must not be lost: it waits for a store that cannot be written."""
-        while True:
-            with suppress(StoreUnavailable):
-                return await self.change(conversation, change, name)
-            await asyncio.sleep(limits.STORE_RETRY_S)
+        return await _insisting(partial(self.change, conversation, change, name))
+
+    async def insist_aside(self, change: Callable[[Transaction], T], name: str) -> T:
+        """As `insist`, for rows from which no step follows. It spares the opening of a conversation."""
+
+        def transact(transaction: Transaction) -> T:
+            result = change(transaction)
+            crash_point(f"mind.before.{name}")
+            return result
+
+        result = await _insisting(partial(self._database.write, transact))
+        crash_point(f"mind.after.{name}")
+        return result
 
     def resume(self, conversation: str) -> None:
         self._load(conversation).nudge()
@@ -131,17 +140,17 @@ class Actors:
     async def _commit(self, actor: _Actor, change: Callable[[Desk], T] | None, name: str) -> T | None:
         under_way = frozenset(actor.jobs)
 
-        def transact(transaction: Transaction) -> tuple[T | None, Agenda, int]:
+        def transact(transaction: Transaction) -> tuple[T | None, Agenda, Desk]:
             desk = Desk(transaction, actor.id, self._surroundings)
             result = change(desk) if change else None
             agenda = self._step(desk, under_way)
             desk.close()
             crash_point(f"mind.before.{name}")
-            return result, agenda, desk.conversation.seq
+            return result, agenda, desk
 
         actor.writing = True
         try:
-            result, agenda, seq = await self._database.write(transact)
+            result, agenda, desk = await self._database.write(transact)
         finally:
             actor.writing = False
         crash_point(f"mind.after.{name}")
@@ -149,7 +158,7 @@ class Actors:
             del self._holders[run]
         self._holders.update(dict.fromkeys(agenda.runs, actor))
         actor.agenda = agenda
-        actor.feed.committed(seq)
+        actor.feed.committed(desk.conversation.seq, frozenset(turn.id for turn in desk.turns if turn.open))
         return result
 
     async def _recover(self, actor: _Actor, error: Exception) -> None:
@@ -169,3 +178,10 @@ class Actors:
             log.exception("A job of conversation %s broke", actor.id)
             with suppress(Exception):
                 await self.insist(actor.id, partial(turns.fail_current, error=error), "failure")
+
+
+async def _insisting(write: Callable[[], Awaitable[T]]) -> T:
+    while True:
+        with suppress(StoreUnavailable):
+            return await write()
+        await asyncio.sleep(limits.STORE_RETRY_S)

@@ -37,14 +37,14 @@ class ConversationCommands:
     async def events(self, command: ReadEvents, asker: Asker) -> Page:
         id = command.conversation
         if self.feeds.of(id).seq is None:  # otherwise it is the id of a conversation that is in use
-            id = await self.database.read(lambda reader: records.existing_id(reader, command.conversation))
+            id = await self.database.glance(lambda reader: records.existing_id(reader, command.conversation))
         feed = self.feeds.of(id)
         while True:
             change = feed.next_commit if command.live is None else feed.next_change
             page: list[Event] = []
             more = False
             if feed.seq != command.after:
-                page, more = await self.database.read(lambda reader: events.page_after(reader, id, command.after))
+                page, more = await self.database.glance(lambda reader: events.page_after(reader, id, command.after))
             last = page[-1].seq if page else command.after
             # Taken after the events, so that no delta comes later than the event that sums it up.
             deltas, live = ([], 0) if command.live is None else feed.deltas(command.live, command.after, last)

@@ -23,15 +23,17 @@ class Feed:
     def __init__(self) -> None:
         self.seq: int | None = None
         """The last event's, if one was committed while this feed lived."""
+        self.open_turns: frozenset[str] = frozenset()
+        """As of that commit."""
         self.next_commit = asyncio.Event()
         self.next_change = asyncio.Event()
         """Set by a commit or a delta. Take either event before looking at the state, then wait on it."""
         self._deltas: deque[tuple[int, Delta]] = deque()
         self._chars = 0
 
-    def committed(self, seq: int) -> None:
+    def committed(self, seq: int, open_turns: frozenset[str] = frozenset()) -> None:
         if seq and seq != self.seq:
-            self.seq = seq
+            self.seq, self.open_turns = seq, open_turns
             self.next_commit.set()
             self.next_commit = asyncio.Event()
             self._changed()
@@ -65,6 +67,11 @@ class Feed:
             if enough(seen := await look()):
                 return seen
             await commit.wait()
+
+    async def while_open(self, turn: str) -> None:
+        """Wait for as long as the turn is known to be unfinished. It asks nothing of the store."""
+        while turn in self.open_turns:
+            await self.next_commit.wait()
 
     def _changed(self) -> None:
         self.next_change.set()

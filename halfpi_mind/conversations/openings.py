@@ -57,7 +57,7 @@ class Openings:
             return asker.once(desk.tx, answer, lambda: create_and_change(desk))
 
         while True:
-            known = await self.database.read(lambda reader: records.id_for(reader, name)) if name else None
+            known = await self.database.glance(lambda reader: records.id_for(reader, name)) if name else None
             with suppress(_Moved):
                 return await self.actors.change(known or new_id(records.ID_PREFIX), once, "request")
 

@@ -89,17 +89,17 @@ class ExecCommands:
         return False
 
     async def discard(self, command: DiscardRaw, asker: Asker) -> None:
-        run = await self.database.read(lambda reader: _own_run(reader, command.run, asker))
+        run = await self.database.glance(lambda reader: _own_run(reader, command.run, asker))
         await self._ask(run, partial(FetchRaw, run=run.id, discard=True))
 
     async def _watch(self, id: str, asker: Asker) -> AsyncGenerator[Run, None]:
         """The run as it stands, and again whenever it or its Hand may have changed."""
-        run = await self.database.read(lambda reader: _own_run(reader, id, asker))
+        run = await self.database.glance(lambda reader: _own_run(reader, id, asker))
         feed = self.feeds.of(run.conversation)
         yield run
         while True:
             commit = feed.next_commit
-            yield await self.database.read(lambda reader: find_run(reader, id))
+            yield await self.database.glance(lambda reader: find_run(reader, id))
             with suppress(TimeoutError):
                 async with asyncio.timeout(limits.LOOK_AGAIN_S):
                     await commit.wait()
@@ -110,11 +110,11 @@ class ExecCommands:
             return True
         if not away:
             return False
-        hand = await self.database.read(lambda reader: Device.referred_to(reader, run.hand or ""))
+        hand = await self.database.glance(lambda reader: Device.referred_to(reader, run.hand or ""))
         return run.exit_code is None or hand.revoked_at is not None
 
     async def _last_page(self, run: Run, *, complete: bool) -> RawPage:
-        info = await self.database.read(lambda reader: listing.one(reader, self.presence, run.id))
+        info = await self.database.glance(lambda reader: listing.one(reader, self.presence, run.id))
         return RawPage(run=info, complete=complete)
 
     async def _ask(self, run: Run, message: Callable[..., FetchRaw | FeedRaw]) -> RawAnswer | None:

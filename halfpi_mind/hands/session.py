@@ -181,5 +181,5 @@ class HandSessions:
         """That of a run which was sent to this Hand."""
         if held := self.actors.holder(run_id, hand):
             return held[0]
-        run = await self.database.read(lambda reader: Run.get(reader, run_id))
+        run = await self.database.glance(lambda reader: Run.get(reader, run_id))
         return run.conversation if run and run.hand == hand and run.journal else None

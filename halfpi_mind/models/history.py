@@ -3,8 +3,10 @@
 import hashlib
 import re
 from collections.abc import Sequence
+from functools import partial
 
-from halfpi_mind.models.interface import Entry, Reply, ToolCall, ToolResult, UserMessage
+from halfpi_mind.models.interface import Entry, Reply, ToolCall, ToolResult, UserMessage, is_reply
+from halfpi_mind.models.memo import Memo
 from halfpi_mind.models.settings import ModelSettings
 from halfpi_mind.models.text import compact, parse_object, well_formed
 
@@ -13,13 +15,20 @@ _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
-def acceptable(entries: Sequence[Entry], settings: ModelSettings) -> list[Entry]:
+def acceptable(entries: Sequence[Entry], settings: ModelSettings, memo: Memo) -> list[Entry]:
     """No empty text, no two user messages in a row, valid and unique calls, and no other model's reasoning.
 
     An entry's form depends only on those before it, so that providers' caches keep hitting as a history grows.
     """
+    model = settings.api, settings.name
+    history = memo.converted(("acceptable", model), entries, is_reply, partial(_acceptable, model))
+    if history and isinstance(history[-1], Reply):
+        history.append(UserMessage(text="Continue."))
+    return history
+
+
+def _acceptable(model: tuple[str, str], entries: Sequence[Entry], used: set[str]) -> list[Entry]:
     history: list[Entry] = []
-    used: set[str] = set()
     renamed: dict[str, str] = {}
     for entry in entries:
         text = well_formed(entry.text) if entry.text.strip() else ""
@@ -33,14 +42,12 @@ def acceptable(entries: Sequence[Entry], settings: ModelSettings) -> list[Entry]
             history.append(ToolResult(call=call, text=text or "(no output)", failed=entry.failed, images=entry.images))
         else:
             native = entry.native
-            if native and (native.api, native.model) != (settings.api, settings.name):
+            if native and (native.api, native.model) != model:
                 native = None
             # Reasoning may refer to its calls by id, so beside it the provider's own ids stay as they are.
             renamed = {call.id: _unique_id(call.id, used, trusted=native is not None) for call in entry.calls}
             calls = tuple(_acceptable_call(call, renamed[call.id]) for call in entry.calls)
             history.append(Reply(text=text or ("" if calls else "(no reply)"), calls=calls, native=native))
-    if history and isinstance(history[-1], Reply):
-        history.append(UserMessage(text="Continue."))
     return history
 
 

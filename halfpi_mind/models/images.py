@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from gateway_core.wire import Image
 from halfpi_mind.models import limits
-from halfpi_mind.models.interface import Entry, Reply
+from halfpi_mind.models.interface import Entry, Reply, is_reply
+from halfpi_mind.models.memo import Memo
 
 _REFUSED = "[An image is left out here: the model's server would not take it.]"
 _CROWDED = "[An older image is left out here, to keep the request small.]"
@@ -28,12 +29,15 @@ class Verdicts:
 class Selection:
     """The images of one request, which become fewer each time that it is refused."""
 
-    def __init__(self, entries: Sequence[Entry], verdicts: Verdicts) -> None:
+    def __init__(self, entries: Sequence[Entry], verdicts: Verdicts, memo: Memo) -> None:
         self._entries, self._verdicts = entries, verdicts
-        self._refused = {mark for mark in _marks(entries) if verdicts.of(mark) is False}
+        self._all = memo.converted("images", entries, is_reply, lambda some, _: list(_marks(some)))
+        self._refused = {mark for mark in self._all if verdicts.of(mark) is False}
 
     def entries(self) -> list[Entry]:
         """With a sentence in place of each image that was refused, or that newer ones leave no room for."""
+        if not self._all:
+            return list(self._entries)
         count, size = 0, 0
         entries: list[Entry] = []
         for entry in reversed(self._entries):
@@ -67,8 +71,9 @@ class Selection:
 
     def succeeded(self) -> None:
         """Only now is it known that what was left out was the cause."""
-        self._verdicts.learn(self._refused, taken=False)
-        self._verdicts.learn(_marks(self.entries()), taken=True)
+        if self._all:
+            self._verdicts.learn(self._refused, taken=False)
+            self._verdicts.learn(_marks(self.entries()), taken=True)
 
 
 def _mark(image: Image) -> int:

@@ -1,10 +1,11 @@
 """What the agent loop knows of a model, whichever provider serves it."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from gateway_core.wire import Image, JsonObject, Record, Usage
+from halfpi_mind.models.memo import Memo
 
 
 class ToolCall(Record):
@@ -49,6 +50,10 @@ class ToolResult(Record):
 Entry = UserMessage | Reply | ToolResult
 
 
+def is_reply(entry: Entry) -> bool:
+    return isinstance(entry, Reply)
+
+
 @dataclass(frozen=True)
 class ToolSpec:
     name: str
@@ -66,6 +71,7 @@ class Prompt:
     """It can only lower the model's own setting."""
     temperature: float | None = None
     """A model that takes none is asked without."""
+    memo: Memo = field(default_factory=Memo, compare=False, repr=False)
 
 
 Heard = Literal["text", "thinking", "unshown", "retry"]

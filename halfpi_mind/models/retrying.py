@@ -47,7 +47,7 @@ class RetryingModel:
         """Stream one reply, retrying what is worth retrying. Cancelling closes the stream, or ends the wait."""
         key = read_key(self._settings, self._folder)
         adapter = await self._loaded()
-        selection = Selection(acceptable(prompt.entries, self._settings), self._verdicts)
+        selection = Selection(acceptable(prompt.entries, self._settings, prompt.memo), self._verdicts, prompt.memo)
         patience = Patience(self._settings.retries)
         failure: Failure | None = None
         while True:

@@ -35,7 +35,7 @@ class RunCommands:
 
     async def show(self, command: ShowRun, asker: Asker) -> RunInfo:
         async def look() -> RunInfo:
-            return await self.database.read(lambda reader: listing.one(reader, self.presence, command.run))
+            return await self.database.glance(lambda reader: listing.one(reader, self.presence, command.run))
 
         run = await look()
         if run.status.ended or not command.wait:

@@ -16,6 +16,7 @@ from halfpi_mind.models.interface import Heard, Model, ModelError, Progress, Pro
 from halfpi_mind.models.tokens import estimate_tokens
 from halfpi_mind.spending import ledger
 from halfpi_mind.spending.ledger import Charge
+from halfpi_mind.store.transaction import Transaction
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Meter:
         prompt: Prompt,
         tokens: int,
         progress: Progress,
-        also: Callable[[Desk], None] | None = None,
+        also: Callable[[Transaction], None] | None = None,
     ) -> tuple[Reply, Bill]:
         """Ask with a prompt of about `tokens`. Raises OverBudget or ModelError. If cancelled, the estimate stands.
 
@@ -76,17 +77,17 @@ class _Tab:
     _grown: asyncio.Event = field(default_factory=asyncio.Event)
     _writing: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    async def open(self, also: Callable[[Desk], None] | None = None) -> None:
+    async def open(self, also: Callable[[Transaction], None] | None = None) -> None:
         job, estimate = self.job, await self._estimate(limits.EXPECTED_REPLY_TOKENS)
 
-        def reserve(desk: Desk) -> str:
+        def reserve(tx: Transaction) -> str:
             if job.outfit and job.outfit.turn_tokens:
-                ledger.check_cap(desk.tx, job.turn, job.outfit.turn_tokens, estimate)
+                ledger.check_cap(tx, job.turn, job.outfit.turn_tokens, estimate)
             if also:
-                also(desk)
-            return ledger.reserve(desk.tx, self.meter.budget, job.conversation, job.turn, self.model.name, estimate)
+                also(tx)
+            return ledger.reserve(tx, self.meter.budget, job.conversation, job.turn, self.model.name, estimate)
 
-        self.id = await self.meter.actors.insist(job.conversation, reserve, "spending")
+        self.id = await self.meter.actors.insist_aside(reserve, "spending")
 
     def hear(self, kind: Heard, text: str) -> None:
         if kind != "retry":

@@ -33,6 +33,9 @@ class Readers(Protocol):
     async def read(self, query: Callable[[Reader], T]) -> T:
         """Run it on one snapshot. It may be called again."""
 
+    async def glance(self, query: Callable[[Reader], T]) -> T:
+        """As `read`, for a query so small that it may hold up the event loop."""
+
     async def close(self) -> None: ...
 
 

@@ -49,6 +49,14 @@ class Database:
         if self.term:
             await self.term.confirm()
 
+    async def glance(self, query: Callable[[Reader], T]) -> T:
+        """As `read`, for a bounded number of rows that are found by their keys.
+
+        SQLite answers those at once on the event loop, in a tenth of the time that the way through a thread takes.
+        """
+        reading = self._readers.glance(query)
+        return await (self.term.within(reading) if self.term else reading)
+
 
 @asynccontextmanager
 async def open_database(

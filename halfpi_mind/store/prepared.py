@@ -7,7 +7,7 @@ Statements that are built for one use, and those whose SQL depends on their valu
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from sqlalchemy import Connection, Dialect, Executable, Row, Select, UpdateBase, result_tuple
@@ -15,6 +15,7 @@ from sqlalchemy.engine.interfaces import DBAPICursor
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.types import TypeEngine
 
+T = TypeVar("T")
 Values = Mapping[str, object]
 
 
@@ -32,13 +33,10 @@ def change(connection: Connection, statement: Executable, rows: Sequence[Values]
     if (plan := _plan_for(connection, statement, rows[0])) is None:
         _seen.setdefault(statement, _Seen([]))
         return connection.execute(statement, rows).rowcount
-    changed: int = on_cursor(connection, plan.sql, [plan.parameters(values) for values in rows], _row_count)
-    return changed
+    return on_cursor(connection, plan.sql, [plan.parameters(values) for values in rows], _row_count)
 
 
-def on_cursor(
-    connection: Connection, sql: str, parameters: Sequence[Any], outcome: Callable[[DBAPICursor], Any]
-) -> Any:
+def on_cursor(connection: Connection, sql: str, parameters: Sequence[Any], outcome: Callable[[DBAPICursor], T]) -> T:
     """Errors are raised as SQLAlchemy raises them: wrapped, without values, and giving up a lost connection."""
     cursor = None
     try:

@@ -7,15 +7,16 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, Connection, Engine, StaticPool, create_engine, event
+from sqlalchemy import URL, Connection, Engine, NullPool, StaticPool, create_engine, event
 from sqlalchemy.exc import DatabaseError, OperationalError
-from sqlalchemy.ext.asyncio import create_async_engine
 
 from halfpi_core import HalfPiError
 from halfpi_mind import limits
+from halfpi_mind.store import prepared
 from halfpi_mind.store.backend import Committer, Readers
 from halfpi_mind.store.reading import PooledReaders
 from halfpi_mind.store.reserve import Reserve
+from halfpi_mind.store.transaction import Reader
 from halfpi_mind.store.writer import StoreUnavailable
 
 log = logging.getLogger(__name__)
@@ -31,15 +32,7 @@ class Sqlite:
         return _Committer(writing_engine(self._path), self._reserve)
 
     def readers(self) -> Readers:
-        engine = create_async_engine(
-            URL.create("sqlite+aiosqlite", database=str(self._path)),
-            pool_size=limits.READ_CONNECTIONS,
-            max_overflow=0,
-            pool_timeout=None,
-            hide_parameters=True,
-        )
-        _configure(engine.sync_engine, "BEGIN", "query_only=ON")
-        return PooledReaders(engine)
+        return _Readers(self._path)
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
@@ -66,6 +59,27 @@ class Sqlite:
             raise HalfPiError(f"Cannot open {self._path}: {error.orig}.", advice) from None
         finally:
             engine.dispose()
+
+
+class _Readers(PooledReaders):
+    """In WAL mode no reader waits for the writer, so one more connection can serve the event loop directly."""
+
+    def __init__(self, path: Path) -> None:
+        pool = {"pool_size": limits.READ_CONNECTIONS, "max_overflow": 0, "pool_timeout": None}
+        pooled = create_engine(URL.create("sqlite+aiosqlite", database=str(path)), hide_parameters=True, **pool)
+        direct = create_engine(URL.create("sqlite", database=str(path)), poolclass=NullPool, hide_parameters=True)
+        for engine in (pooled, direct):
+            _configure(engine, "BEGIN", "query_only=ON")
+        super().__init__(pooled)
+        self._direct = direct.connect()
+
+    async def glance(self, query: Callable[[Reader], T]) -> T:
+        with self._direct.begin():
+            return query(Reader(self._direct))
+
+    async def close(self) -> None:
+        await super().close()
+        self._direct.close()
 
 
 class _Committer:
@@ -123,4 +137,4 @@ def _configure(engine: Engine, begin: str, *pragmas: str) -> None:
 
     @event.listens_for(engine, "begin")
     def begin_at_once(connection: Connection) -> None:
-        connection.exec_driver_sql(begin)
+        prepared.on_cursor(connection, begin, [()], lambda _: None)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from gateway_core.wire import (
     Accepted,
@@ -19,7 +20,7 @@ from gateway_core.wire import (
 )
 from halfpi_mind.conversations.actors import Actors
 from halfpi_mind.conversations.desk import Desk
-from halfpi_mind.conversations.feed import Feeds
+from halfpi_mind.conversations.feed import Feed, Feeds
 from halfpi_mind.conversations.openings import Openings
 from halfpi_mind.delegations.binding import agent_of
 from halfpi_mind.errors import Forbidden, Invalid, OverLimit
@@ -114,10 +115,14 @@ class TurnCommands:
                 else card_of(reader, self.presence, turn, Viewer(asker.role, asker.device))
             )
 
-        seen = await self.database.read(look)
+        async def look_again(feed: Feed) -> Card | Turn:
+            await feed.while_open(command.turn)
+            return await self.database.glance(look)
+
+        seen = await self.database.glance(look)
         while isinstance(seen, Turn):
             feed = self.feeds.of(seen.conversation)
-            seen = await feed.until(lambda: self.database.read(look), lambda seen: isinstance(seen, Card))
+            seen = await feed.until(partial(look_again, feed), lambda seen: isinstance(seen, Card))
         held = self.handover.held_for(seen.turn, asker.device)
         return seen.model_copy(update={"text": held.output or "", "error": held.error}) if held else seen
 
@@ -154,8 +159,7 @@ class TurnCommands:
             if spent := ledger.used_up(desk.tx, self.openings.config.budget):
                 raise OverLimit(str(spent))
         kind, place = TurnKind.AGENT if agent else TurnKind.MODEL, worktrees.place_of(desk.tx, desk.conversation)
-        turn = lifecycle.accept(desk, asker, kind, text, mode, place, images=images, agent=agent)
-        turn.update(desk.tx, timezone=timezone)
+        turn = lifecycle.accept(desk, asker, kind, text, mode, place, images=images, agent=agent, timezone=timezone)
         return _accepted(turn)
 
 

@@ -38,6 +38,7 @@ def accept(
     images: Sequence[Image] = (),
     agent: str | None = None,
     pack_run: str | None = None,
+    timezone: str | None = None,
 ) -> Turn:
     if not undoes:
         seclusion.keep_out(desk)
@@ -58,6 +59,7 @@ def accept(
         chosen_model=desk.conversation.model,
         agent=agent,
         pack_run=pack_run,
+        timezone=timezone,
         created_at=desk.now,
     ).insert(desk.tx)
     desk.turns.append(turn)

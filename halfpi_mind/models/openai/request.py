@@ -7,7 +7,7 @@ from enum import Enum
 from gateway_core.wire import Image
 from halfpi_mind.models.catalog import DEEPSEEK, GEMINI, OPENAI, OPENROUTER
 from halfpi_mind.models.draft import Body
-from halfpi_mind.models.interface import Entry, Prompt, Reply, ToolResult
+from halfpi_mind.models.interface import Entry, Prompt, Reply, ToolResult, is_reply
 from halfpi_mind.models.settings import ModelSettings
 
 
@@ -43,7 +43,7 @@ def quirks_in(complaint: str) -> frozenset[Quirk]:
 
 def request_body(prompt: Prompt, settings: ModelSettings, quirks: frozenset[Quirk]) -> Body:
     messages: list[Body] = [{"role": "system", "content": prompt.system}] if prompt.system.strip() else []
-    messages += _messages(prompt.entries, quirks)
+    messages += prompt.memo.converted(("chat", quirks), prompt.entries, is_reply, lambda it, _: _messages(it, quirks))
     body: Body = {"model": settings.name, "stream": True, "messages": messages}
     if prompt.tools:
         functions = [{"name": t.name, "description": t.description, "parameters": t.schema} for t in prompt.tools]

@@ -36,10 +36,12 @@ class _Intent:
     priority: int
 
 
-@dataclass(frozen=True)
+@dataclass
 class Offerer:
     database: Database
     actors: Actors
+    _none_at: int | None = None
+    """The packs' mark at which none of them had an intent."""
 
     async def offer(self, job: Think, items: Sequence[Item]) -> bool:
         """Before a model call. True if it may have added to the history. Doing it again offers nothing twice."""
@@ -50,7 +52,7 @@ class Offerer:
                 words.append(item.entry.text)
             if item.kind is Kind.REQUEST:
                 break
-        if not words or not (intents := await self.database.read(partial(_intents, turn_id=job.turn))):
+        if not words or not (intents := await self._intents(job.turn)):
             return False
         try:
             found = await verdicts([intent.pattern for intent in intents], words)
@@ -62,16 +64,25 @@ class Offerer:
             await self.actors.insist(job.conversation, partial(_record, job=job, notable=notable), "offer")
         return bool(notable)
 
+    async def _intents(self, turn: str) -> list[_Intent]:
+        if (mark := await self.database.pulse_of(records.TOPIC).past(None)) == self._none_at:
+            return []
+        intents = await self.database.glance(partial(_intents_for, turn_id=turn))
+        self._none_at = mark if intents is None else None
+        return intents or []
 
-def _intents(reader: Reader, turn_id: str) -> list[_Intent]:
-    """Of the packs that the turn's asker may start, the highest priority first."""
+
+def _intents_for(reader: Reader, turn_id: str) -> list[_Intent] | None:
+    """Of the packs that the turn's asker may start, the highest priority first. None if no pack has any."""
     found = [
         _Intent(pack.id, event.pattern, event.priority)
         for pack in records.listed(reader)
         if not pack.paused
         for event in pack.manifest(reader).triggers.of(EventType.CHAT_INTENT)
     ]
-    if not found or (turn := Turn.referred_to(reader, turn_id)).pack_run:
+    if not found:
+        return None
+    if (turn := Turn.referred_to(reader, turn_id)).pack_run:
         return []
     role = Device.referred_to(reader, turn.asked_by).role
     allowed = (it for it in found if admission.may_start(Pack.referred_to(reader, it.pack).manifest(reader), role))

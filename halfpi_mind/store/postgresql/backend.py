@@ -36,7 +36,7 @@ class Postgresql:
         return PostgresqlCommitter(self._location, self._term)
 
     def readers(self) -> Readers:
-        return _PatientReaders(PooledReaders(reading_pool(self._location, self._term)))
+        return _PatientReaders(PooledReaders(reading_pool(self._location, self._term).sync_engine))
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
@@ -88,6 +88,9 @@ class _PatientReaders:
                 pause_s = min(pause_s + limits.POSTGRESQL_REDIAL_S, limits.STORE_RETRY_S)
                 if self._closed:
                     raise StoreUnavailable(f"Mind cannot reach PostgreSQL ({reason(error)}).") from None
+
+    async def glance(self, query: Callable[[Reader], T]) -> T:
+        return await self.read(query)
 
     async def close(self) -> None:
         self._closed = True

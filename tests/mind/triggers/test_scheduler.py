@@ -6,8 +6,6 @@ import random
 from contextlib import suppress
 
 import pytest
-from sqlalchemy import event
-from sqlalchemy.engine import Engine
 
 from halfpi_mind.hands.presence import Presence
 from halfpi_mind.packs.probing import Prober
@@ -20,6 +18,7 @@ from tests.support.clocked_mind import Clock
 from tests.support.model_server import say
 from tests.support.pack_folders import install
 from tests.support.pack_store import cron, on, rate
+from tests.support.statements import after_each_statement
 from tests.support.world import PATIENCE_S, until
 
 
@@ -181,11 +180,8 @@ async def test_a_failure_at_any_statement_leaves_one_run_for_the_instant(store):
             if next(left) == 0:
                 raise Died
 
-        event.listen(tx.connection, "after_cursor_execute", count)
-        try:
+        with after_each_statement(count):
             scheduler.fire(tx, pack.id)
-        finally:
-            event.remove(tx.connection, "after_cursor_execute", count)
         return True
 
     for statements in itertools.count():
@@ -214,8 +210,7 @@ async def test_waiting_touches_no_store_but_notices_the_clock(store, monkeypatch
             await asyncio.sleep(0.001)
         return looks[-1]
 
-    event.listen(Engine, "after_cursor_execute", note)
-    try:
+    with after_each_statement(note):
         async with Tasks() as tasks, asyncio.timeout(PATIENCE_S):
             tasks.start(scheduler.keep_schedules(store.database, Prober(store.database, Presence())))
             assert 0 < await looked(5) == await looked(30)
@@ -226,8 +221,6 @@ async def test_waiting_touches_no_store_but_notices_the_clock(store, monkeypatch
             await looked(10)
             store.set_clock(day(1))
             await runs_reach(store, "daily", 2)
-    finally:
-        event.remove(Engine, "after_cursor_execute", note)
     assert await store.details("daily") == [day(4), day(1)]
 
 
