@@ -31,9 +31,9 @@ class InstantModel:
             self.process = subprocess.Popen([sys.executable, "-I", __file__, str(number)], pass_fds=[number], **pipes)
 
     def config(self, api):
-        """With a window so large that no conversation here is ever compacted, and with a budget to check."""
+        """With a window so large that no conversation here is ever compacted."""
         return (
-            f'model = "main"\n\n[budget]\ndaily_tokens = {10**12}\n\n[models.main]\napi = "openai"\nname = "instant"\n'
+            'model = "main"\n\n[models.main]\napi = "openai"\nname = "instant"\n'
             f'base_url = "http://127.0.0.1:{self.port}/v1"\napi_key_env = "MODEL_KEY"\ncontext_window = 1000000\n'
         )
 

@@ -18,14 +18,14 @@ from tests.support.world import until
 COUNTED = {
     "commits": r"'commit' of 'sqlite3.Connection'",
     "statements": r"'execute(many)?' of 'sqlite3.(Cursor|Connection)'",
-    "reads of the store": r"^Database\.read$",
+    "reads of the store": r"^Database\.(read|glance)$",
     "turns of the event loop": r"\._run_once$",
 }
 _PACKAGE = re.compile(r".*/(?:site-packages|python3\.\d+)/(\w+)|.*/(halfpi_\w+/\w+|gateway_core)")
 
 
 async def of_a_turn(bench):
-    count = bench.size(300, 100)
+    count, profiled = bench.size(300, 50), bench.size(30, 5)
     with bench.world() as world:
         world.mind.kill()
         wrapper = str(Path(__file__).with_name("profiled_mind.py"))
@@ -33,18 +33,18 @@ async def of_a_turn(bench):
         world.mind.start()
         world.hand.restart()
         async with asking(world) as face:
-            turns = partial(interleaved, count, partial(take_turn, face), warm_up=0)
-            await interleaved(10, partial(take_turn, face))
+            turn = partial(take_turn, face)
+            await interleaved(10, turn)
             before = _processor_s(world)
-            (times,) = await turns()
+            (times,) = await interleaved(count, turn, warm_up=0)
             used = _processor_s(world) - before
             world.mind.process.send_signal(signal.SIGUSR1)
-            await turns()
+            await interleaved(profiled, turn, warm_up=0)
             world.mind.process.send_signal(signal.SIGUSR2)
             until((written := world.user_home / "profile.json").exists, "the profile")
         figures = json.loads(written.read_text())
     by_process = [(name, f"{seconds * 1000 / count:.2f}") for name, seconds in used.items()]
-    tables = _table(("Processor time", "ms a turn"), by_process), *_within_mind(figures, count)
+    tables = _table(("Processor time", "ms a turn"), by_process), *_within_mind(figures, profiled)
     return "\n\n".join([f"A turn takes {spread(times)}.", *tables])
 
 

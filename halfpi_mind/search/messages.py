@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import bindparam, func, or_, select
 
 from halfpi_mind.conversations.records import ID_PREFIX
 from halfpi_mind.search import index, limits
@@ -11,7 +11,7 @@ from halfpi_mind.store import contents, schema
 from halfpi_mind.store.schema import conversations, events, search_entries, turns
 from halfpi_mind.store.schema import search_cursors as cursors
 from halfpi_mind.store.transaction import Reader, Transaction
-from halfpi_mind.turns.records import Turn, TurnKind
+from halfpi_mind.turns.records import TurnKind
 
 _CURSOR = func.coalesce(cursors.c.seq, 0)
 _BEHIND = (
@@ -25,10 +25,12 @@ _SAID = (
     select(events.c.seq, events.c.facts, schema.contents.c.shown)
     .join_from(events, schema.contents, schema.contents.c.id == events.c.content)
     .where(events.c.conversation == bindparam("id"), events.c.seq > bindparam("after"))
-    .where(events.c.type.in_(("turn.accepted", "steering", "reply")))
+    .where(or_(*(events.c.type == type for type in ("turn.accepted", "steering", "reply"))))
     .order_by(events.c.seq)
     .limit(limits.BATCH_ENTRIES)
 )
+_TURN = select(turns.c.id, turns.c.kind, turns.c.project).where(turns.c.id == bindparam("id"))
+_MOVE = cursors.update().where(cursors.c.conversation == bindparam("id"))
 
 
 def are_behind(reader: Reader) -> bool:
@@ -41,7 +43,7 @@ def index_some(transaction: Transaction) -> bool:
     behind = transaction.all(_BEHIND)
     for conversation in behind:
         for event in transaction.all(_SAID, id=conversation.id, after=conversation.cursor):
-            turn = Turn.referred_to(transaction, json.loads(event.facts)["turn"])
+            (turn,) = transaction.all(_TURN, id=json.loads(event.facts)["turn"])
             text = (contents.parse(event.shown).text or "")[: limits.MESSAGE_CHARS]
             for number, piece in enumerate(_pieces(text) if turn.kind in (TurnKind.MODEL, TurnKind.AGENT) else ()):
                 index.put(transaction, "message", f"{turn.id}:{event.seq}:{number}", turn.project, piece, turn=turn.id)
@@ -65,7 +67,7 @@ def erase(transaction: Transaction, conversation: str) -> None:
 
 
 def _move(transaction: Transaction, conversation: str, seq: int) -> None:
-    if not transaction.execute(cursors.update().where(cursors.c.conversation == conversation).values(seq=seq)):
+    if not transaction.execute(_MOVE, id=conversation, seq=seq):
         transaction.insert(cursors, conversation=conversation, seq=seq)
 
 

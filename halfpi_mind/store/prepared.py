@@ -118,10 +118,10 @@ def _compile(dialect: Dialect, statement: Executable, keys: list[str], names: li
     if not isinstance(statement, Select | UpdateBase):
         return None
     compiled = statement.compile(dialect=dialect, column_keys=keys)
-    types = [column.type for column in statement.selected_columns] if isinstance(statement, Select) else []
+    types = [column.type for column in statement.exported_columns]
     if not isinstance(compiled, SQLCompiler) or not len(types) == len(names) == len(set(names)):
         return None
     varies = compiled.post_compile_params or compiled.literal_execute_params or compiled.escaped_bind_names
-    computes = compiled.prefetch or compiled.effective_returning or any(bind.callable for bind in compiled.bind_names)
+    computes = compiled.prefetch or compiled.implicit_returning or any(bind.callable for bind in compiled.bind_names)
     lacks = any(bind.required and name not in keys for bind, name in compiled.bind_names.items())
     return None if varies or computes or lacks else _Plan(compiled, keys, dict(zip(names, types, strict=True)))

@@ -5,7 +5,7 @@ from pydantic_core import to_json
 
 from halfpi_mind.models.failures import Failure, connection_failure
 from halfpi_mind.models.interface import Progress, Prompt, Reply
-from halfpi_mind.models.openai.clients import Clients
+from halfpi_mind.models.openai.clients import client_for
 from halfpi_mind.models.openai.reply import ChatDraft
 from halfpi_mind.models.openai.request import known_quirks, quirks_in, request_body
 from halfpi_mind.models.response import Watchdog, read_refusal, read_reply
@@ -16,8 +16,7 @@ class OpenAIAdapter:
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
         self._quirks = known_quirks(settings)
-        self._url = httpx.URL(f"{settings.url}/chat/completions")
-        self._clients = Clients(settings.url)
+        self._client = client_for(f"{settings.url}/chat/completions")
 
     async def attempt(self, prompt: Prompt, key: str | None, progress: Progress, watchdog: Watchdog) -> Reply:
         """Ask once. If the server objects to our dialect, ask again in its own, and keep to that from now on."""
@@ -26,7 +25,7 @@ class OpenAIAdapter:
         body = request_body(prompt, self._settings, quirks)
         while True:
             try:
-                async with self._clients.post(self._url, headers, to_json(body)) as response:
+                async with self._client.post(headers, to_json(body)) as response:
                     if response.is_success:
                         self._quirks |= quirks
                         draft = ChatDraft(self._settings.name, prompt, progress)
@@ -42,7 +41,7 @@ class OpenAIAdapter:
                 raise failure
 
     async def close(self) -> None:
-        await self._clients.close()
+        await self._client.close()
 
 
 def _is_objection(response: httpx.Response, failure: Failure) -> bool:

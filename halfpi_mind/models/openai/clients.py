@@ -1,44 +1,93 @@
-"""Kept-alive connections to one server, each in an httpx client of its own.
+"""Posting to one URL, over connections that are kept alive.
 
-httpx's own pool looks over all of its connections for each request, and hands the same idle one to every request
-that waits, so its cost grows with the square of the calls under way.
+httpx's client and pool take longer over a request than all the rest of a model's step, and that grows with the square
+of the calls under way. So they serve only where a proxy is set. Responses and errors are httpx's either way.
 """
 
+import asyncio
+import time
 from collections import deque
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
-from functools import partial
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from urllib.request import getproxies
 
 import httpx
 
 from gateway_core import is_loopback
 from halfpi_mind.models import limits
+from halfpi_mind.models.openai.connection import Connection
+
+_HEADERS = {"Content-Type": "application/json", "Accept-Encoding": "identity", "User-Agent": "halfpi"}
 
 
-class Clients:
-    def __init__(self, url: str) -> None:
-        self._new = partial(
-            httpx.AsyncClient,
-            headers={"Content-Type": "application/json", "Accept-Encoding": "identity", "User-Agent": "halfpi"},
-            timeout=httpx.Timeout(None, connect=limits.CONNECT_TIMEOUT_S),
-            limits=httpx.Limits(keepalive_expiry=limits.IDLE_CONNECTION_S),
-            verify=httpx.create_ssl_context(),
-            trust_env=not is_loopback(url),  # a proxy has another loopback
-        )
-        self._idle = deque([self._new()])  # so that a bad proxy setting shows now
+def client_for(url: str) -> "Direct | Proxied":
+    proxied = getproxies().keys() & {"http", "https", "all"} and not is_loopback(url)  # a proxy has another loopback
+    return (Proxied if proxied else Direct)(httpx.URL(url))
+
+
+class Direct:
+    def __init__(self, url: httpx.URL) -> None:
+        self._tls = httpx.create_ssl_context() if url.scheme == "https" else None
+        self._address = url.raw_host.decode(), url.port or (443 if self._tls else 80)
+        self._target, self._headers = url.raw_path, {"Host": url.netloc.decode(), "Accept": "*/*", **_HEADERS}
+        self._idle: deque[tuple[Connection, float]] = deque()
+        """Each with the time at which it is too old, the oldest first."""
 
     @asynccontextmanager
-    async def post(self, url: httpx.URL, headers: Mapping[str, str], body: bytes) -> AsyncIterator[httpx.Response]:
-        """The response, whose body is still to be read."""
-        client = self._idle.pop() if self._idle else self._new()
+    async def post(self, headers: Mapping[str, str], body: bytes) -> AsyncIterator[httpx.Response]:
+        """The response, whose body is still to be read. Leaving before its end closes the connection."""
+        connection = self._reusable() or await self._connect()
         try:
-            async with client.stream("POST", url, content=body, headers=headers) as response:
-                yield response
+            yield await connection.post(self._target, {**self._headers, **headers}, body)
         finally:
-            self._idle.append(client)
-        if len(self._idle) > limits.IDLE_CONNECTIONS_MAX:
-            await self._idle.popleft().aclose()
+            if connection.recycle():
+                self._idle.append((connection, time.monotonic() + limits.IDLE_CONNECTION_S))
+            self._trim()
 
     async def close(self) -> None:
         while self._idle:
-            await self._idle.pop().aclose()
+            self._idle.pop()[0].close()
+
+    def _reusable(self) -> Connection | None:
+        self._trim()
+        while self._idle:
+            if (connection := self._idle.pop()[0]).is_quiet:
+                return connection
+            connection.close()
+        return None
+
+    def _trim(self) -> None:
+        while len(self._idle) > limits.IDLE_CONNECTIONS_MAX or (self._idle and self._idle[0][1] < time.monotonic()):
+            self._idle.popleft()[0].close()
+
+    async def _connect(self) -> Connection:
+        try:
+            async with asyncio.timeout(limits.CONNECT_TIMEOUT_S):
+                _, connection = await asyncio.get_running_loop().create_connection(
+                    Connection, *self._address, ssl=self._tls, happy_eyeballs_delay=limits.NEXT_ADDRESS_S
+                )
+        except TimeoutError:
+            raise httpx.ConnectTimeout("") from None
+        except (OSError, UnicodeError) as error:
+            raise httpx.ConnectError(str(error)) from error
+        return connection
+
+
+class Proxied:
+    def __init__(self, url: httpx.URL) -> None:
+        self._url = url
+        self._client = httpx.AsyncClient(
+            headers=_HEADERS,
+            timeout=httpx.Timeout(None, connect=limits.CONNECT_TIMEOUT_S),
+            limits=httpx.Limits(
+                max_connections=None,
+                max_keepalive_connections=limits.IDLE_CONNECTIONS_MAX,
+                keepalive_expiry=limits.IDLE_CONNECTION_S,
+            ),
+        )
+
+    def post(self, headers: Mapping[str, str], body: bytes) -> AbstractAsyncContextManager[httpx.Response]:
+        return self._client.stream("POST", self._url, content=body, headers=headers)
+
+    async def close(self) -> None:
+        await self._client.aclose()
