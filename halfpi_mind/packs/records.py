@@ -20,7 +20,7 @@ TOPIC = "packs"
 
 _ARMING = {"digest", "overrides", "timezone", "paused", "armed_at", "granted_by"}
 _KEPT = packs.select().where(packs.c.removed_at.is_(None)).order_by(packs.c.name)
-_BY_NAME = _KEPT.where(func.lower(packs.c.name) == func.lower(bindparam("name")))
+_BY_NAME = _KEPT.where(func.lower(packs.c.name) == bindparam("name"))
 _RUNS = select(pack_runs).where(pack_runs.c.pack == bindparam("pack"))
 _IS_OPEN = pack_runs.c.state.in_([PackRunStatus.PENDING.value, PackRunStatus.RUNNING.value])
 _OPEN = _RUNS.where(_IS_OPEN).order_by(pack_runs.c.created_at)
@@ -157,7 +157,7 @@ def listed(reader: Reader) -> list[Pack]:
 
 def named(reader: Reader, name: str) -> Pack | None:
     """In any letter case."""
-    row = reader.first(_BY_NAME, name=name)
+    row = reader.first(_BY_NAME, name=name.lower() if name.isascii() else name)
     return Pack.of(row) if row else None
 
 

@@ -12,8 +12,9 @@ from gateway_core import Identity
 from halfpi_face import Refused
 from halfpi_mind.audit.chain import Chain
 from halfpi_mind.audit.verify import ChainBroken, verify
-from halfpi_mind.store.location import Location
 from tests.support.model_server import call, shell
+from tests.support.postgresql import sqlite_only
+from tests.support.store import connected, copy_into
 
 
 @pytest.fixture(scope="module")
@@ -71,16 +72,15 @@ def test_filters_narrow_the_trail(shared, story):
     ],
 )
 def test_verify_finds_tampering(shared, story, tmp_path, tampering, found):
-    copy, chain = tmp_path / "mind.db", Chain.of(Identity.load(shared.mind.folder / "mind.key"))
-    source = sqlite3.connect(f"{(shared.mind.folder / 'mind.db').as_uri()}?mode=ro", uri=True)
-    with closing(source), closing(sqlite3.connect(copy)) as target:
-        source.backup(target)
-        assert verify(Location(copy), chain).entries > 10
+    copy, chain = copy_into(shared, tmp_path / "mind.db"), Chain.of(Identity.load(shared.mind.folder / "mind.key"))
+    with closing(sqlite3.connect(copy.path)) as target:
+        assert verify(copy, chain).entries > 10
         target.executescript(tampering)
         with pytest.raises(ChainBroken, match=found):
-            verify(Location(copy), chain)
+            verify(copy, chain)
 
 
+@sqlite_only
 def test_verify_works_with_mind_up_or_down_and_notices_a_rollback(world):
     world.start(hand=False)
     world.mind.kill()
@@ -100,7 +100,7 @@ def test_what_cannot_be_recorded_is_not_done(world):
     world.start()
     turn = world.begin(call("write_file", path="a", content="x"), mode="normal")
     approval = world.approval(turn)
-    with closing(sqlite3.connect(world.mind.folder / "mind.db")) as store:
+    with connected(world) as store:
         store.execute("ALTER TABLE audit RENAME TO elsewhere")
         with pytest.raises(Refused, match="cannot write"):
             world.call("approve", approval.id)

@@ -1,12 +1,10 @@
 """Finding, renaming and deleting conversations, on real processes."""
 
-import sqlite3
-from contextlib import closing
-
 import pytest
 
 from halfpi_face import Refused
 from tests.support.model_server import call, say, shell
+from tests.support.store import dump, sql
 from tests.support.world import UNTIL_GO
 
 
@@ -67,10 +65,9 @@ def test_deleting_erases_the_content_from_the_disk_and_keeps_the_audit_chain(sha
 
 def test_deleting_leaves_no_digest_of_a_call_that_failed(shared):
     card = shared.ask(shell("exit 1"))
-    with closing(sqlite3.connect(f"file:{shared.mind.folder / 'mind.db'}?mode=ro", uri=True)) as database:
-        [(digest,)] = database.execute("select fingerprint from runs where turn = ?", [card.turn]).fetchall()
-        shared.call("delete_conversation", card.conversation)
-        assert digest not in "".join(database.iterdump())
+    [(digest,)] = sql(shared, "select fingerprint from runs where turn = ?", [card.turn])
+    shared.call("delete_conversation", card.conversation)
+    assert digest not in dump(shared)
 
 
 def test_a_long_title_is_cut_between_words_and_says_so(shared):

@@ -1,8 +1,6 @@
 """What is kept of a pack's runs, and for how long."""
 
 import json
-import sqlite3
-from contextlib import closing
 
 import pytest
 
@@ -10,6 +8,7 @@ from halfpi_face import Refused
 from tests.support.model_server import call, failure, in_turn, say
 from tests.support.pack_folders import install, shell_tool
 from tests.support.pack_runs import completed, ended, is_on_minds_disk, run_pack, tables_with
+from tests.support.store import connected
 from tests.support.world import until
 
 TOPIC = '[[hand.parameters]]\nname = "topic"\n'
@@ -142,7 +141,7 @@ def test_retention_erases_old_runs_and_their_files_and_leaves_the_chain_valid(sh
     runs = [completed(shared, "aging", topic=f"in-{mark}") for mark in ("mark_6", "mark_7", "mark_8")]
     outputs = [next(shared.hand.folder.glob(f"packs/*/outputs/{run.id}")) for run in runs]
     shared.mind.kill()
-    with closing(sqlite3.connect(shared.mind.folder / "mind.db")) as store, store:
+    with connected(shared) as store:
         for run, days in zip(runs, (30.1, 29.9), strict=False):
             aged = "UPDATE pack_runs SET ended_at = ended_at - :s, expires_at = expires_at - :s WHERE id = :id"
             store.execute(aged, {"s": days * 86_400, "id": run.id})

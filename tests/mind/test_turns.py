@@ -9,6 +9,7 @@ import pytest
 from halfpi_face import Refused
 from halfpi_mind import limits
 from tests.support.model_server import Step, batch, call, cut, failure, held, in_turn, say, shell
+from tests.support.store import dump
 from tests.support.world import UNTIL_GO, until
 
 
@@ -147,7 +148,7 @@ def test_the_key_reaches_no_log_store_face_or_hand(world):
     assert not any(key in record.model_dump_json() for record in seen)
     assert not any(key in message.text for request in world.model.requests for message in request.messages)
     stored = [path for path in world.root.rglob("*") if path.is_file() and path.name != "notes"]
-    assert any(path.name == "mind.db-wal" for path in stored)
+    assert key not in dump(world) if world.database else any(path.name == "mind.db-wal" for path in stored)
     assert {path.parent for path in stored if key.encode() in path.read_bytes()} <= {world.hand.folder}  # it read notes
     assert statuses(seen[0]) == ["succeeded", "rejected"] and key not in world.hand.cli("log").stdout
 

@@ -1,8 +1,6 @@
 """Running packs, and looking at what Mind keeps of that."""
 
-import sqlite3
-from contextlib import closing
-
+from tests.support.store import stored, tables
 from tests.support.world import until
 
 
@@ -21,13 +19,11 @@ def completed(world, pack, **inputs):
 
 
 def tables_with(world, text):
-    with closing(sqlite3.connect(f"{(world.mind.folder / 'mind.db').as_uri()}?mode=ro", uri=True)) as store:
-        names = [name for (name,) in store.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
-        return {name for name in names if any(text in repr(row) for row in store.execute(f'SELECT * FROM "{name}"'))}
+    return {name for name, rows in tables(world).items() if text in rows}
 
 
 def is_on_minds_disk(world, text):
-    return any(text.encode() in path.read_bytes() for path in world.mind.folder.glob("mind.db*"))
+    return text.encode() in stored(world)
 
 
 def holding(text, *folders):

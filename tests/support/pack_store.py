@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from datetime import datetime
 from types import SimpleNamespace
 
-from sqlalchemy import text
+from sqlalchemy import func, select
 
 from gateway_core import Identity
 from gateway_core.wire import ListPacks, PackRunStatus
@@ -19,7 +19,7 @@ from halfpi_mind.packs.records import PackRun
 from halfpi_mind.packs.triggers import causes, clock, dispatcher, scheduler
 from halfpi_mind.store import transaction
 from halfpi_mind.store.database import open_database
-from halfpi_mind.store.schema import pack_runs
+from halfpi_mind.store.schema import audit, pack_runs
 from tests.support.pack_folders import write_pack
 from tests.support.postgresql import store_at
 
@@ -99,7 +99,8 @@ class PackStore:
 
         def read(reader):
             pack = name and records.find_pack(reader, name).id
-            rows = reader.all(pack_runs.select().order_by(text("rowid")))
+            admitted = select(func.min(audit.c.seq)).where(audit.c.conversation == pack_runs.c.conversation)
+            rows = reader.all(pack_runs.select().order_by(admitted.scalar_subquery()))
             return [PackRun.of(row) for row in rows if pack in (None, row.pack)]
 
         return await self.database.read(read)

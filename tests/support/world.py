@@ -31,7 +31,7 @@ from halfpi_mind.server import files
 from halfpi_mind.store.location import Location
 from tests.support.forking import popen
 from tests.support.model_server import ModelServer
-from tests.support.postgresql import default_database
+from tests.support.postgresql import default_database, shared_server
 from tests.support.relay import Relay
 
 PATIENCE_S = 60
@@ -262,6 +262,7 @@ class World:
     def __init__(self, database=None):
         """`database` is a PostgreSQL URL for Mind's store."""
         self.database = database or default_database()
+        self._owns_database = self.database is not database
         self.root = Path(tempfile.mkdtemp(prefix="hp")).resolve()
         self.user_home = self.root / "user"
         self.user_home.mkdir()
@@ -373,3 +374,5 @@ class World:
             with suppress(psutil.Error):
                 process.kill()
         self.model.close()
+        if self._owns_database:
+            shared_server().drop_database(self.database)

@@ -7,10 +7,9 @@ import re
 import shutil
 import signal
 import socket
-import sqlite3
 import ssl
 import subprocess
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -22,6 +21,7 @@ from rich.color import Color
 
 from tests.face.web.harness import event_ids, refusal
 from tests.support.model_server import say
+from tests.support.store import sql
 from tests.support.ui import opened
 from tests.support.web import Web
 from tests.support.world import Face, spare_port, until
@@ -110,8 +110,7 @@ def test_restarts_and_a_move_of_mind_are_ridden_out_and_streams_end_cleanly(worl
 
 def test_mind_forgets_tickets_that_have_long_expired(shared):
     def tickets(*statements):
-        with closing(sqlite3.connect(shared.mind.folder / "mind.db", timeout=60)) as store, store:
-            return [store.execute(each).fetchall() for each in (*statements, "select name from tickets")][-1]
+        return [sql(shared, each) for each in (*statements, "select name from tickets")][-1]
 
     shared.call("invite", "face", "stale")
     assert ("stale",) in tickets("update tickets set expires_at = 0")

@@ -1,8 +1,6 @@
 """What a coding agent's turn leaves behind, on real processes with the fake agent."""
 
-import sqlite3
 import subprocess
-from contextlib import closing
 
 import pytest
 
@@ -14,6 +12,7 @@ from tests.support.agent_world import approval_of, begin, delegate, said, start_
 from tests.support.fake_agent import ask, fail, logged_out, recall, run, say, write
 from tests.support.inboxes import Ntfy
 from tests.support.model_server import call
+from tests.support.store import dump
 from tests.support.world import UNTIL_GO, until
 
 
@@ -169,9 +168,8 @@ def test_deleting_the_conversation_erases_steps_and_answers_and_keeps_the_audit_
     assert [e.facts.get("parent") for e in trail if e.type == "run.created"] == [run.parent for run in card.runs]
     assert [e.content for e in trail if e.type == "approval.ended"] == [{"text": "more marmalade"}]
     shared.call("delete_conversation", turn.conversation)
-    with closing(sqlite3.connect(shared.mind.folder / "mind.db")) as store:
-        dump = "".join(store.iterdump()).lower()
-    assert "marmalade" not in dump and card.text.split()[3].rstrip(".") not in dump
+    left = dump(shared).lower()
+    assert "marmalade" not in left and card.text.split()[3].rstrip(".") not in left
     shared.mind.cli("audit", "verify")
 
 

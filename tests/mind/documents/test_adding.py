@@ -11,6 +11,7 @@ from halfpi_face import Refused
 from tests.support import meetings
 from tests.support.documents import fill, pdf, with_part, word
 from tests.support.model_server import call, say
+from tests.support.store import stored
 from tests.support.ui import opened
 from tests.support.world import finish, until
 
@@ -36,10 +37,6 @@ def cited(world, query, project):
 def texts(world, project):
     documents = world.call("documents", project=project)
     return {each.name: "".join(p.text for p in world.call("document", each.id).passages) for each in documents}
-
-
-def stored(world):
-    return b"".join(path.read_bytes() for path in world.mind.folder.glob("*.db*"))
 
 
 def large_docx(text):

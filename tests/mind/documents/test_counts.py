@@ -1,8 +1,5 @@
 """The limits on how many documents there may be. Mind's are lowered, on a copy of a real store."""
 
-import sqlite3
-from contextlib import closing
-
 import pytest
 
 from gateway_core.wire import FileListing
@@ -12,8 +9,8 @@ from halfpi_mind.documents.reading.process import ReaderProcess
 from halfpi_mind.errors import OverLimit
 from halfpi_mind.projects.records import find_project
 from halfpi_mind.store.database import open_database
-from halfpi_mind.store.location import Location
 from tests.support.documents import fill
+from tests.support.store import copy_into
 
 
 @pytest.fixture(scope="module")
@@ -27,10 +24,7 @@ def filled(module_world):
 
 @pytest.fixture
 async def database(filled, tmp_path):
-    (store,) = filled.mind.folder.glob("*.db")
-    with closing(sqlite3.connect(store)) as real, closing(sqlite3.connect(tmp_path / "copy.db")) as copy:
-        real.backup(copy)
-    async with open_database(Location(tmp_path / "copy.db")) as opened:
+    async with open_database(copy_into(filled, tmp_path / "copy.db")) as opened:
         yield opened
 
 

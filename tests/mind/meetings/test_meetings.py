@@ -11,6 +11,7 @@ from tests.support import fake_agent
 from tests.support.agent_world import start_with_agent
 from tests.support.meetings import ACTION, DECISION, PLANNING, RISK, begin, new_project, outcome, proposes, read
 from tests.support.model_server import batch, call, failure, held, in_turn, say, shell
+from tests.support.store import stored
 from tests.support.world import World, until
 
 LONG = "".join(f"{'Ann' if n % 2 else 'Bo'}: {'Well, you know. ' * 30}I will fix ticket {n} soon.\n" for n in range(30))
@@ -26,10 +27,6 @@ def tickets(request):
     """What a model would find in that part of `LONG`."""
     found = re.findall(r"I will fix ticket \d+ soon", request.text)
     return proposes(*({"kind": "action", "text": f"{quote} ({id(request)})", "quote": quote} for quote in found))
-
-
-def stored(world):
-    return b"".join(path.read_bytes() for path in world.mind.folder.glob("*.db*"))
 
 
 def test_a_meeting_is_read_into_proposals_with_their_places_by_a_model_that_has_nothing_else(shared):

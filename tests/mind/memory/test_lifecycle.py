@@ -1,6 +1,4 @@
 import itertools
-import sqlite3
-from contextlib import closing
 
 import pytest
 
@@ -9,6 +7,7 @@ from halfpi_mind.memory import limits, records
 from halfpi_mind.memory.audience import Audience
 from halfpi_mind.store.database import inspecting
 from tests.support.model_server import batch, call, say
+from tests.support.store import connected
 from tests.support.world import until
 
 
@@ -208,7 +207,7 @@ def test_a_proposal_redone_after_a_crash_is_one_proposal_and_altered_text_is_not
 
     world.call("confirm_memory", memory.id)
     world.mind.kill()
-    with closing(sqlite3.connect(world.mind.folder / "mind.db")) as store, store:
+    with connected(world) as store:
         store.execute("UPDATE memories SET text = 'Backups are not needed.'")
     assert f"{memory.id} has been altered" in world.mind.cli("audit", "verify", ok=False).stderr
 

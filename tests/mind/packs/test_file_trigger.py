@@ -2,15 +2,14 @@
 
 import json
 import re
-import sqlite3
 import threading
-from contextlib import closing
 
 from gateway_core.wire import NoticedFiles
 from halfpi_mind.packs.files import limits
 from halfpi_mind.packs.files.records import Changes
 from tests.support.model_server import call, held, say, shell
 from tests.support.pack_folders import install
+from tests.support.store import sql
 from tests.support.world import until
 
 
@@ -45,9 +44,7 @@ def completed(world, name, count):
 
 
 def store(world, statement):
-    (path,) = world.mind.folder.glob("*.db")
-    with closing(sqlite3.connect(path, timeout=60)) as db, db:
-        return db.execute(statement).fetchall()
+    return sql(world, statement)
 
 
 def test_changes_that_wait_add_up_to_what_differs_in_the_end():

@@ -1,14 +1,12 @@
 """A pack run while Mind is killed, or its Hand is away."""
 
-import sqlite3
 import threading
-from contextlib import closing
 
-from halfpi_mind.server import files
 from tests.mind.test_crashes import crash_at_each
 from tests.support.model_server import call, failure, held, in_turn, say, shell
 from tests.support.pack_folders import install, tool
 from tests.support.pack_runs import ended, run_pack
+from tests.support.store import connected
 from tests.support.world import until
 
 # A kill before a commit leaves what the commit before it left, so these reach each state that a run is stored in.
@@ -83,7 +81,7 @@ def test_the_time_worked_outlives_a_restart_and_the_time_that_mind_was_down_is_n
     fresh, worn = world.call("run_pack", "long"), world.call("run_pack", "long")
     until(lambda: len(world.model.requests) == 2)
     world.mind.kill()
-    with closing(sqlite3.connect(world.mind.folder / files.DATABASE)) as store, store:
+    with connected(world) as store:
         store.execute("UPDATE pack_progress SET since = since - 3600")
         store.execute("UPDATE pack_progress SET worked_s = 24.9 WHERE id = ?", (worn.id,))
     world.mind.start()

@@ -1,8 +1,5 @@
 """What surrounds a pack's runs: their conversations, its model, its grant and its removal."""
 
-import sqlite3
-from contextlib import closing
-
 import pytest
 
 from halfpi_face import Refused
@@ -11,6 +8,7 @@ from tests.support.model_server import call, say
 from tests.support.pack_folders import install, write_pack
 from tests.support.pack_runs import run_pack, tables_with
 from tests.support.pack_store import on
+from tests.support.store import connected
 from tests.support.world import until
 
 WRITER = {"top": 'mode = "auto"', "requires": ["file.write"]}
@@ -29,7 +27,7 @@ def told(shared):
 def edit_store(world, statement, *rows):
     """In place of waiting for days."""
     world.mind.kill()
-    with closing(sqlite3.connect(world.mind.folder / "mind.db")) as store, store:
+    with connected(world) as store:
         assert store.executemany(statement, rows).rowcount == len(rows)
     world.mind.start()
 

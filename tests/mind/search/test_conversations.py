@@ -2,13 +2,12 @@
 
 import asyncio
 import json
-import sqlite3
-from contextlib import closing
 
 import pytest
 
 from halfpi_face import InvalidArgument, ProjectPlace, Refused
 from tests.support.model_server import call, say, shell
+from tests.support.store import connected, stored
 from tests.support.ui import opened
 from tests.support.world import until
 
@@ -88,8 +87,7 @@ def test_deleting_a_conversation_erases_its_words_from_the_index_and_the_file(sh
     assert texts(shared, "xylomancer")
     shared.call("delete_conversation", "secret")
     assert texts(shared, "xylomancer") == []
-    stored = b"".join(path.read_bytes() for path in shared.mind.folder.glob("mind.db*"))
-    assert b"ylomanc" not in stored and "饕".encode() not in stored
+    assert b"ylomanc" not in stored(shared) and "饕".encode() not in stored(shared)
 
 
 def test_a_restart_neither_loses_nor_repeats_a_message_and_a_new_tokeniser_indexes_again(world):
@@ -98,7 +96,7 @@ def test_a_restart_neither_loses_nor_repeats_a_message_and_a_new_tokeniser_index
     assert "First marmot." in texts(world, "marmot")
     reply(world, "Second marmot.")
     world.mind.kill()
-    with closing(sqlite3.connect(world.mind.folder / "mind.db")) as store, store:
+    with connected(world) as store:
         store.execute("UPDATE search_entries SET tokeniser = 'older'")
         store.execute("UPDATE search_terms_message SET terms = 'other terms'")
     world.mind.start()

@@ -11,6 +11,7 @@ from halfpi_mind.packs.triggers import backlog, dispatcher, limits
 from tests.support.model_server import failure, say, shell
 from tests.support.pack_folders import install
 from tests.support.pack_store import on, rate
+from tests.support.store import stored
 from tests.support.world import until
 
 
@@ -168,6 +169,5 @@ def test_an_unlogged_output_is_passed_on_once_through_crashes_and_then_erased(wo
     world.mind.start()
     assert [(run.detail, run.output) for run in ended_runs(world, "sink", 1)] == [("pack.completed source", "Filed.")]
     assert told(world, "quince harvest")
-    stored = lambda: b"".join(path.read_bytes() for path in world.mind.folder.glob("mind.db*"))  # noqa: E731
-    assert b"pack.completed source" in stored()
-    until(lambda: b"quince" not in stored(), "the output to be erased")
+    assert b"pack.completed source" in stored(world)
+    until(lambda: b"quince" not in stored(world), "the output to be erased")

@@ -28,6 +28,26 @@ def _tables_of_one_database() -> None:
     )
 
 
+def _index_paths_of_any_length() -> None:
+    """An entry of PostgreSQL's B-tree holds 2,704 bytes, and a path can be longer."""
+    for statement in (
+        "DROP INDEX changes_by_path",
+        "CREATE INDEX changes_by_path ON changes USING spgist (lookup)",
+        "DROP INDEX documents_by_file",
+        "CREATE INDEX documents_by_file ON documents (project, device)",
+        "CREATE INDEX documents_by_path ON documents USING hash (path)",
+    ):
+        op.execute(statement)
+    for table, key, owner, column in (
+        ("source_files", "source || ' ' || path", "source", "path"),
+        ("pack_subscriptions", "type || ' ' || pack || ' ' || pattern", "type", "pack"),
+    ):
+        op.execute(f"ALTER TABLE {table} DROP CONSTRAINT pk_{table}, ADD EXCLUDE USING hash (({key}) WITH =)")
+        op.execute(f"ALTER TABLE {table} REPLICA IDENTITY FULL")
+        op.execute(f"CREATE INDEX {table}_by_{owner} ON {table} ({owner})")
+        op.execute(f"CREATE INDEX {table}_by_{column} ON {table} USING hash ({column})")
+
+
 def upgrade() -> None:
     op.create_table(
         "audit",
@@ -987,3 +1007,5 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_pack_skips"),
     )
     op.create_index("pack_skips_by_age", "pack_skips", ["pack", "at"], unique=False)
+    if op.get_bind().dialect.name == "postgresql":
+        _index_paths_of_any_length()

@@ -1,10 +1,9 @@
 import re
-import sqlite3
-from contextlib import closing
 
 from playwright.sync_api import expect
 
 from tests.support.browser import OFFLINE, inaccessible, overflowing
+from tests.support.store import connected
 
 
 def heading(page, text):
@@ -34,7 +33,7 @@ def test_a_link_pairs_once_and_its_ticket_reaches_no_address_history_or_log(shar
     assert other.url == f"{shared.web.url}/pair" and not other.context.cookies()
 
     late = shared.web.link("late")
-    with closing(sqlite3.connect(shared.mind.folder / "mind.db", timeout=60)) as store, store:
+    with connected(shared) as store:
         store.execute("update tickets set expires_at = expires_at - 3601 where name = 'late'")
     other.goto(late)
     expect(other.get_by_role("alert")).to_contain_text(re.compile("expired.*halfpi web pair", re.S))
