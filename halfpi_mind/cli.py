@@ -18,6 +18,7 @@ from halfpi_core.console import print_devices, print_invitation, print_json, pri
 from halfpi_core.listening import listen, split_address
 from halfpi_mind.server import files
 from halfpi_mind.server.address import Announcement, announced
+from halfpi_mind.store.location import Location
 
 A = TypeVar("A")
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
@@ -62,6 +63,7 @@ def serve(
     logging.getLogger("halfpi_mind").setLevel(logging.INFO)
     logging.getLogger("uvicorn").setLevel(logging.ERROR)  # its warnings let any stranger fill the log
     with exclusive(folder / files.LOCK, "Mind"):
+        files.refuse_moved(Location.of(config.database, folder))
         listener, bound = listen(host, port, "Choose another address with --listen, or with `listen` in mind.toml.")
         from halfpi_mind.server import garbage
 
@@ -94,7 +96,7 @@ def status(as_json: AsJson = False) -> None:
     model = config.default_model.name if config.default_model else None
     if as_json:
         where = {name: getattr(running, name, None) for name in ("url", "pid", "standby")}
-        variables = sorted(Keys(config.key_tables, folder).variables)
+        variables = sorted({*Keys(config.key_tables, folder).variables, *["PGPASSWORD"] * bool(config.database)})
         print_json({"running": running is not None, **where, "model": model, "key_variables": variables})
     else:
         print(f"Mind is running at {running.url} (process {running.pid})." if running else "Mind is not running.")
@@ -141,6 +143,27 @@ def announce(urls: Urls = None, withdraw: Withdraw = False, as_json: AsJson = Fa
     print_announcement(announcement, asyncio.run(unanswered(_owner(), url or "")), as_json=as_json)
 
 
+@app.command("move-to")
+def move_to(
+    url: Annotated[str, typer.Argument(help="An empty database: postgresql://USER@HOST:5432/NAME")],
+    as_json: AsJson = False,
+) -> None:
+    """Carry the whole store from its SQLite file to PostgreSQL, and set `database`. Stop Mind first."""
+    from halfpi_mind.store import moving
+
+    os.umask(0o077)
+    moved = moving.move_to(private_folder("mind"), url)
+    if as_json:
+        print_json(moved)
+    else:
+        lines = (
+            f"The store is now in {moved.database}, and its {moved.audit_entries:,} audit entries are intact.",
+            "mind.toml names it. Start Mind again; devices need no change.",
+            f"The old file is {moved.kept}. Delete it once you are content: nothing is erased from it any more.",
+        )
+        print(printable("\n".join(lines)))
+
+
 audit = typer.Typer(help="Check the audit trail. `halfpi audit` reads it.", no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(audit, name="audit")
 
@@ -156,7 +179,6 @@ def verify(
     from halfpi_mind.audit import verify as checking
     from halfpi_mind.audit.chain import Chain
     from halfpi_mind.config import load_mind_file
-    from halfpi_mind.store.location import Location
 
     folder = private_folder("mind")
     location = Location.of(load_mind_file(folder).database, folder)

@@ -9,6 +9,7 @@ from sqlalchemy import Row, select
 from sqlalchemy.exc import DatabaseError
 
 from halfpi_core import HalfPiError
+from halfpi_mind import limits
 from halfpi_mind.audit.chain import Chain
 from halfpi_mind.memory import records
 from halfpi_mind.store.contents import BLANK, digest_of
@@ -40,17 +41,17 @@ def verify(location: Location, chain: Chain, earlier_head: str | None = None) ->
     """Raises ChainBroken, naming the first entry that is not as it was written."""
     try:
         with inspecting(location) as reader:
-            return _verify(reader, chain, earlier_head)
+            return verify_snapshot(reader, chain, earlier_head)
     except DatabaseError as error:
         raise HalfPiError(f"Cannot read the audit trail in {location}: {error.orig}.") from None
 
 
-def _verify(reader: Reader, chain: Chain, earlier_head: str | None) -> Intact:
+def verify_snapshot(reader: Reader, chain: Chain, earlier_head: str | None = None) -> Intact:
     seq, head, met = 0, "", earlier_head is None
     erased = {row.conversation for row in reader.all(_ERASURES)}  # these entries are checked below like any other
     blanked = _blanked(reader)
     remembered: dict[str, tuple[str, str | None]] = {}
-    for row in reader.connection.execute(_ENTRIES):
+    for row in reader.connection.execute(_ENTRIES, execution_options={"yield_per": limits.COPY_ROWS}):
         seq += 1
         if problem := _problem(row, seq, chain.link(head, row._asdict()), row.conversation in erased, blanked):
             raise ChainBroken(f"The audit trail is broken at entry {seq}: {problem}.")

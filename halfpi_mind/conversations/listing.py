@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, Select, exists, false, func, literal_column, select, true
+from sqlalchemy import ColumnElement, Row, Select, exists, false, func, select, true
 
 from gateway_core.wire import ConversationInfo
 from halfpi_mind.config import MindConfig
@@ -54,7 +54,7 @@ def recent(reader: Reader, config: MindConfig, most: int, search: str | None) ->
 
 def _saying(search: str) -> Select[Any]:
     """The newest of a conversation's messages that has the text."""
-    words = func.substr(contents_table.c.shown, literal_column(str(len('{"text":"') + 1)))
+    words = func.substr(contents_table.c.shown, len('{"text":"') + 1)
     return (
         select(contents_table.c.shown)
         .join_from(messages, contents_table, contents_table.c.id == messages.c.content)

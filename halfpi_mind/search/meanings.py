@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from halfpi_mind.config import BudgetSettings
-from halfpi_mind.search import limits, marks, vectors
+from halfpi_mind.search import limits, marks, pgvector, vectors
 from halfpi_mind.search.embedders.interface import Embedder, EmbeddingError
 from halfpi_mind.search.index import KINDS, Kind
+from halfpi_mind.search.pgvector import PgvectorShelf
 from halfpi_mind.search.settings import EmbeddingSettings
 from halfpi_mind.search.shelf import Shelf, pack
 from halfpi_mind.store.database import Database
@@ -36,7 +37,8 @@ class Meanings:
         self.problem = ""
         """Why the model last failed, unless it has answered since."""
         self._identity = hashlib.sha256(f"{embedder.identity} {settings.text_prefix}".encode()).hexdigest()
-        self._shelves = {kind: Shelf(database, kind) for kind in KINDS}
+        self._shelves: dict[str, Shelf | PgvectorShelf] = {}
+        self._choosing = asyncio.Lock()
         self._queries: dict[bytes, bytes] = {}
         self._rest_until = 0.0
         self._adopting = asyncio.Lock()
@@ -48,7 +50,11 @@ class Meanings:
         floor, prefix = self.settings.min_similarity, self.settings.query_prefix
         if alike:
             floor, prefix = floor + (1 - floor) * limits.SIMILAR_MEANING, self.settings.text_prefix
-        return await self._shelves[kind].nearest(await self._query(prefix + text), floor)
+        query = await self._query(prefix + text)
+        try:
+            return await (await self._shelf(kind)).nearest(query, floor)
+        except StoreUnavailable as error:
+            raise EmbeddingError(str(error)) from None
 
     async def run(self) -> None:
         mark, wait_s = None, limits.RETRY_S[0]
@@ -65,6 +71,14 @@ class Meanings:
                     mark, wait_s = None, min(wait_s * 2, limits.RETRY_S[1])
         finally:
             await self._embedder.close()
+
+    async def _shelf(self, kind: Kind) -> Shelf | PgvectorShelf:
+        async with self._choosing:
+            if not self._shelves:
+                database = self._database
+                schema = await database.write(pgvector.enable) if database.location.is_postgresql else None
+                self._shelves = {k: PgvectorShelf(database, k, schema) if schema else Shelf(database, k) for k in KINDS}
+        return self._shelves[kind]
 
     async def _query(self, text: str) -> bytes:
         """The model is not hurried when the wait ends: it may be loading, and then serves the next query."""
@@ -105,7 +119,8 @@ class Meanings:
         by_entry = dict(zip((row.number for row in rows), made, strict=True))
         async with self._adopting:
             if all(self._name(len(vector)) == self._adopted for vector in made if vector):
-                await self._shelves[rows[0].kind].add(await self._database.write(lambda t: vectors.store(t, by_entry)))
+                shelf = await self._shelf(rows[0].kind)
+                await shelf.add(await self._database.write(lambda t: vectors.store(t, by_entry)))
         return True
 
     async def _embed_each(self, texts: Sequence[str]) -> Sequence[bytes | None]:

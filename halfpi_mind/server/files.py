@@ -19,3 +19,10 @@ def mind_identity(folder: Path) -> Identity:
         advice = f"Put a copy of it back. To start afresh and pair every device again, move {DATABASE} away."
         raise HalfPiError(f"{folder / MIND_KEY} is missing, and devices accept no other key.", advice)
     return Identity.load_or_create(folder / MIND_KEY)
+
+
+def refuse_moved(store: location.Location) -> None:
+    """A Mind that has lost its `database` setting must not start an empty store under the same key."""
+    if store.path and not store.path.exists() and (moved := store.path.with_name(location.MOVED)).exists():
+        advice = f"Put `database` back into mind.toml. To start afresh, delete {moved}."
+        raise HalfPiError("This Mind's store has been moved to PostgreSQL, but mind.toml names no database.", advice)

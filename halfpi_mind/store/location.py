@@ -8,6 +8,8 @@ from urllib.parse import unquote
 
 FILE = "mind.db"
 """The SQLite store's name in Mind's folder."""
+MOVED = "mind.db.moved"
+"""What that file is called once the store has moved to PostgreSQL."""
 
 _URL = re.compile(r"postgres(?:ql)?://(?:(?P<user>[^:@/?]*)(?::[^@/?]*)?@)?(?P<place>[^@?]*)(?:\?(?P<options>[^@]*))?")
 _HOST = re.compile(r"(\[[^\]]*\]|[^:\[\]]*)(:\d{0,5})?")

@@ -14,7 +14,7 @@ import signal
 import subprocess
 import tempfile
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -92,7 +92,7 @@ class Server:
     def drop_database(self, url):
         self.execute(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
 
-    @property
+    @cached_property
     def has_pgvector(self):
         return bool(self.execute("SELECT 1 FROM pg_available_extensions WHERE name = 'vector'"))
 
@@ -142,7 +142,12 @@ def shared_server():
 
 def default_database():
     """For `database =`: None, unless the tests are to run on PostgreSQL."""
-    return shared_server().create_database() if EVERYWHERE else None
+    if not EVERYWHERE:
+        return None
+    url = (server := shared_server()).create_database()
+    if server.has_pgvector:
+        server.execute("CREATE EXTENSION vector", url)
+    return url
 
 
 @cache

@@ -13,8 +13,8 @@ _ESCAPED = re.compile("\x01([\x01\x02])")
 
 
 @compiles(Integer, "postgresql")
-def _with_64_bits(*_: Any, **__: Any) -> str:
-    return "BIGINT"
+def _with_64_bits(*_: Any, type_expression: object = None, **__: Any) -> str:
+    return "BIGINT" if isinstance(type_expression, Column) else "INTEGER"
 
 
 @compiles(Text, "postgresql")

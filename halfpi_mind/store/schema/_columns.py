@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import Column, ForeignKey, Index, MetaData, Text, text
+from sqlalchemy import BigInteger, Column, ForeignKey, Index, Integer, MetaData, Text, text
 from sqlalchemy.types import TypeEngine
 
 metadata = MetaData(
@@ -14,12 +14,17 @@ metadata = MetaData(
 )
 
 
+def _portable(kind: type[TypeEngine[Any]]) -> TypeEngine[Any]:
+    """SQLite's integers have 64 bits."""
+    return Integer().with_variant(BigInteger(), "postgresql") if kind is Integer else kind()
+
+
 def key(name: str = "id", kind: type[TypeEngine[Any]] = Text, to: str | None = None) -> Column[Any]:
-    return Column(name, kind, *([ForeignKey(to)] if to else []), primary_key=True)
+    return Column(name, _portable(kind), *([ForeignKey(to)] if to else []), primary_key=True)
 
 
 def column(name: str, kind: type[TypeEngine[Any]] = Text, *, null: bool = False, unique: bool = False) -> Column[Any]:
-    return Column(name, kind, nullable=null, unique=unique)
+    return Column(name, _portable(kind), nullable=null, unique=unique)
 
 
 def link(name: str, table: str, *, null: bool = False) -> Column[Any]:

@@ -31,7 +31,7 @@ def watching(world, name, pattern, *steps, wait=True):
 
 
 def until_watched(world, pattern):
-    ((id,),) = until(lambda: store(world, f"select id from pack_watches where patterns = '{pattern}'"))
+    ((id,),) = until(lambda: sql(world, f"select id from pack_watches where patterns = '{pattern}'"))
     until((world.hand.folder / "watches" / id).exists)
 
 
@@ -41,10 +41,6 @@ def completed(world, name, count):
         return found if [run.status for run in found] == ["completed"] * count else None
 
     return until(runs, f"{count} runs of {name}")
-
-
-def store(world, statement):
-    return sql(world, statement)
 
 
 def test_changes_that_wait_add_up_to_what_differs_in_the_end():
@@ -67,7 +63,7 @@ def test_a_persons_edits_during_a_run_start_one_more_and_its_own_writes_and_thei
     until(lambda: any(request.waiting.is_set() for request in shared.model.requests))
     for name in ("b.md", "c.md"):
         (folder / name).write_text("by a person")
-        until(lambda name=name: store(shared, f"select 1 from pack_watches where waiting like '%{name}%'"))
+        until(lambda name=name: sql(shared, f"select 1 from pack_watches where waiting like '%{name}%'"))
     go.set()
     second, _ = completed(shared, "tidy", 2)
     assert (second.trigger, second.detail) == ("event", "file.changed 2 files in work")
@@ -82,7 +78,7 @@ def test_two_packs_that_write_each_others_files_stop_after_one_round(shared):
     ping = watching(shared, "ping", "ping/", shell("echo x >> pong/ball"))
     pong = watching(shared, "pong", "pong/", shell("echo x >> ping/ball"))
     (shared.hand.work / "ping/serve").touch()
-    until(lambda: store(shared, "select 1 from pack_skips where reason = 'ping → pong → ping is a cycle.'"))
+    until(lambda: sql(shared, "select 1 from pack_skips where reason = 'ping → pong → ping is a cycle.'"))
     assert (ping, pong) == ([{"ping/serve": "added"}], [{"pong/ball": "added"}])
 
 
@@ -90,10 +86,10 @@ def test_a_pack_that_files_never_let_rest_is_paused_and_misses_what_changes_mean
     told, folder = watching(shared, "busy", "busy/*"), shared.hand.work / "busy"
     (folder / "1").touch()
     completed(shared, "busy", 1)
-    store(shared, f"update pack_watches set streak = {limits.STREAK_RUNS} where patterns = 'busy/*'")
+    sql(shared, f"update pack_watches set streak = {limits.STREAK_RUNS} where patterns = 'busy/*'")
     (folder / "2").touch()
     assert "50 times without a break" in until(lambda: shared.call("pack", "busy").problems)[0].cause
-    until(lambda: not store(shared, "select 1 from pack_watches where patterns = 'busy/*'"))
+    until(lambda: not sql(shared, "select 1 from pack_watches where patterns = 'busy/*'"))
     (folder / "3").touch()
     shared.call("enable_pack", shared.call("review_pack", "busy"))
     until_watched(shared, "busy/*")

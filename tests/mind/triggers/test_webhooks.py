@@ -21,6 +21,7 @@ from halfpi_mind.packs.triggers.posts import Post, is_signed
 from tests.support.model_server import call, say
 from tests.support.pack_folders import install
 from tests.support.pack_store import rate
+from tests.support.store import stored
 from tests.support.world import PATIENCE_S, until
 
 HOOKED = "[hand.triggers]\nwebhook = true\n"
@@ -108,7 +109,6 @@ def test_the_largest_body_reaches_a_tool_whole_and_the_model_in_part(shared):
 def test_a_stranger_learns_nothing_and_leaves_nothing(shared):
     hook = hooked(shared, "guarded")
     install(shared, "unopened", requires=(), tables=HOOKED)
-    before = {path: path.read_bytes() for path in shared.mind.folder.glob("mind.db*")}
     answers = [
         deliver(hook, b"stranger", secret="wrong"),
         deliver(hook, b"stranger", "", secret="wrong"),
@@ -117,8 +117,7 @@ def test_a_stranger_learns_nothing_and_leaves_nothing(shared):
         *(deliver(hook, b"stranger", url=hook.url.replace("guarded", name)) for name in ("none", "unopened", "%00")),
     ]
     assert {(answer.status_code, answer.text) for answer in answers} == {(401, answers[0].text)}
-    assert before
-    assert not any(b"stranger" in (data := path.read_bytes()) or hook.secret.encode() in data for path in before)
+    assert b"guarded" in (data := stored(shared)) and b"stranger" not in data and hook.secret.encode() not in data
     assert shared.call("pack_runs", "guarded") == []
 
 
