@@ -1,30 +1,39 @@
-"""The store, on real SQLite."""
+"""The store, on real SQLite and PostgreSQL."""
 
 import asyncio
 import sqlite3
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import event, text
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DBAPIError
 
 from halfpi_core import HalfPiError
 from halfpi_mind.search import fulltext
 from halfpi_mind.store import migrate
-from halfpi_mind.store.database import open_database
+from halfpi_mind.store.database import open_database, rewriting
 from halfpi_mind.store.location import Location
 from halfpi_mind.store.schema import metadata, people
 from halfpi_mind.store.transaction import StaleRow
 from halfpi_mind.store.writer import StoreUnavailable
 
+on_sqlite, on_postgresql = (pytest.mark.parametrize("location", [it], indirect=True) for it in ("sqlite", "postgresql"))
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def location(request, tmp_path):
+    if request.param == "sqlite":
+        return Location(tmp_path / "odd ?#% name.db")
+    return Location(url=request.getfixturevalue("postgresql").create_database())
+
 
 @pytest.fixture
-async def database(tmp_path):
-    async with open_database(Location(tmp_path / "odd ?#% name.db")) as opened:
+async def database(location):
+    async with open_database(location) as opened:
         yield opened
 
 
@@ -38,19 +47,49 @@ async def names(database):
 
 async def test_the_migrations_build_the_schema_that_the_code_uses(database):
     assert ScriptDirectory(str(migrate.SCRIPTS)).get_current_head() == migrate.HEAD
-    declared = {"include_name": lambda name, *_: not (name or "").startswith(fulltext.PREFIX)}
+    undeclared = (fulltext.PREFIX,)
+    if database.location.is_postgresql:  # its own table, and its indexes for long paths
+        undeclared += ("commit_receipts", "source_files_by", "pack_subscriptions_by", "documents_by_path")
+    declared = {"include_name": lambda name, *_: not (name or "").startswith(undeclared)}
 
     def differences(transaction):
         return compare_metadata(MigrationContext.configure(transaction.connection, opts=declared), metadata)
 
-    assert await database.write(differences) == []
+    found = {each[1].name for each in await database.write(differences)}
+    assert found == ({"changes_by_path", "documents_by_file"} if database.location.is_postgresql else set())
 
 
-async def test_commits_are_synced_and_readers_cannot_write(database):
+@on_sqlite
+async def test_commits_are_synced(database):
     pragmas = [text(f"PRAGMA {name}") for name in ("journal_mode", "synchronous")]
     assert await database.write(lambda tx: [tx.all(pragma)[0][0] for pragma in pragmas]) == ["wal", 2]
-    with pytest.raises(OperationalError, match="readonly"):
+
+
+async def test_readers_cannot_write(database):
+    with pytest.raises(DBAPIError, match=r"read-?only"):
         await database.read(lambda reader: reader.connection.execute(people.delete()))
+
+
+async def test_a_read_sees_one_snapshot(database):
+    def twice(reader):
+        before = reader.all(people.select())
+        with rewriting(database.location) as other:
+            other.execute(people.insert().values(id="a", created_at=0))
+        return before, reader.all(people.select())
+
+    assert (await database.read(twice), await names(database)) == (([], []), ["a"])
+
+
+@on_postgresql
+async def test_a_change_that_swallows_a_failed_statement_is_not_reported_as_stored(database):
+    def careless(transaction):
+        add("a")(transaction)
+        with suppress(DBAPIError):
+            add("a")(transaction)
+
+    with pytest.raises(DBAPIError, match="aborted"):
+        await database.write(careless)
+    assert await names(database) == []
 
 
 async def queue_up(database, changes):
@@ -89,6 +128,7 @@ async def test_a_change_that_fails_leaves_nothing_and_takes_no_other_with_it(dat
     assert (await names(database), told) == (["a", "c"], ["good"])
 
 
+@on_sqlite
 async def test_a_full_store_refuses_a_change_and_takes_the_next_once_there_is_room(database):
     def allow(pages):
         return database.write(lambda transaction: transaction.all(text(f"PRAGMA max_page_count={pages}")))

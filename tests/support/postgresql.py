@@ -36,8 +36,8 @@ def programs():
     return debian[-1].parent if debian else None
 
 
-def lacking(what):
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+def lacking(what, required_by="CI"):
+    (pytest.fail if os.environ.get(required_by) else pytest.skip)(f"{what} is not installed")
 
 
 class Server:

@@ -57,6 +57,8 @@ def explained(location: Location, error: BaseException) -> HalfPiError:
     if isinstance(error, UnicodeError) or "URI" in (why := reason(error)):  # libpq would quote part of the URL
         advice = "Check the names of its options, and write & in a password as %26."
         return HalfPiError(f"The URL of {location} is not one that PostgreSQL's client takes.", advice)
+    if why.startswith("connection is bad: invalid"):
+        return HalfPiError(f"Cannot connect to {location}: {why}.", "Check the names of its options, and their values.")
     if not is_lost(error):
         return HalfPiError(f"Cannot use {location}: {why}.", _BY_CODE.get(code(error), "The server's log says more."))
     for words, advice in _REFUSALS.items():

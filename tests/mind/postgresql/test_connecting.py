@@ -1,0 +1,108 @@
+"""Naming a database, and what is said when it cannot be used."""
+
+import re
+import sys
+
+import pytest
+from sqlalchemy import text
+
+from halfpi_core import HalfPiError
+from halfpi_mind.store.database import open_database
+from halfpi_mind.store.location import Location
+from tests.support.world import spare_port
+
+
+async def refusal(url):
+    with pytest.raises(HalfPiError) as caught:
+        async with open_database(Location.of(url, None)):
+            pass
+    return f"{caught.value} {caught.value.advice}"
+
+
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        ("postgres://me:s3cret@db:5433/mind", "postgresql://me@db:5433/mind"),
+        ("postgresql://me:s3%40cr:et#@[::1]:1,b/mind?sslmode=require", "postgresql://me@[::1]:1,b/mind"),
+        ("postgresql:///mind?host=/run/postgresql&pass%77ord=s3cret", "postgresql:///mind?host=/run/postgresql"),
+        ("postgresql://:s3cret@db?sslpassword=s3cret", "postgresql://db"),
+    ],
+)
+def test_a_location_is_shown_without_its_password(url, shown):
+    assert str(location := Location.of(url, None)) == shown and "s3" not in repr(location)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        *(
+            f"postgresql://me:{password}@db/mind"
+            for password in ("a@s3", "a/s3", "a?s3", "s3%", "s3 a", "s3%00", "s3\n")
+        ),
+        "postgresql://me:s3cret/mind",
+        "postgresql://db?password=a&s3",
+        "postgresql+psycopg://me:s3cret@db/mind",
+        "host=db password=s3cret",
+        "",
+    ],
+)
+def test_a_url_that_would_be_misread_is_refused_and_not_quoted(url):
+    with pytest.raises(ValueError, match=r"URL|should look like") as caught:
+        Location.of(url, None)
+    assert "s3" not in str(caught.value)
+
+
+async def test_each_database_that_cannot_be_used_is_refused_with_its_remedy(postgresql):
+    good, taken = postgresql.create_database(), postgresql.create_database()
+    postgresql.execute("CREATE TABLE alembic_version (version_num text)", taken)
+    latin = "OWNER halfpi ENCODING LATIN1 TEMPLATE template0"
+    postgresql.execute("REVOKE CREATE ON SCHEMA public FROM PUBLIC", foreign := postgresql.create_database(""))
+    remedies = {
+        good.replace(f":{postgresql.port}/", f":{spare_port()}/"): "Cannot reach.*server is running",
+        good.replace("@", "x@"): "password authentication failed.*PGPASSWORD",
+        good + "x": "does not exist.*createdb",
+        good + f"?password=a&{postgresql.password}=b": "names of its options",
+        good + "?sslmode=sometimes": "sslmode.*names of its options",
+        foreign: "permission denied.*GRANT",
+        taken: "another program's tables",
+        postgresql.create_database(latin): "LATIN1.*--encoding UTF8",
+    }
+    for url, remedy in remedies.items():
+        said = await refusal(url)
+        assert re.search(remedy, said) and postgresql.password not in said, said
+
+
+async def test_a_missing_driver_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "psycopg", None)
+    assert '".[postgresql]"' in await refusal("postgresql:///mind")
+
+
+@pytest.mark.parametrize("variable", ["PGPASSWORD", "PGPASSFILE"])
+async def test_the_password_need_not_be_in_the_url(postgresql, tmp_path, monkeypatch, variable):
+    url, file = postgresql.create_database().replace(f":{postgresql.password}", ""), tmp_path / "pgpass"
+    file.touch(mode=0o600)
+    monkeypatch.delenv("PGPASSWORD", raising=False)
+    monkeypatch.setenv("PGPASSFILE", str(file))
+    assert "no password supplied" in await refusal(url)
+    if variable == "PGPASSWORD":
+        monkeypatch.setenv(variable, postgresql.password)
+    else:
+        file.write_text(f"127.0.0.1:{postgresql.port}:*:halfpi:{postgresql.password}\n")
+    async with open_database(Location(url=url)) as database:
+        assert await database.read(lambda reader: reader.first(text("SELECT current_user"))) == ("halfpi",)
+
+
+async def test_a_database_s_own_defaults_weaken_nothing_and_a_schema_can_be_chosen(postgresql):
+    url = postgresql.create_database()
+    wanted = {
+        "synchronous_commit": ("off", "on"),
+        "statement_timeout": ("1min", "0"),
+        "extra_float_digits": ("-3", "3"),
+    }
+    for name, (default, _) in wanted.items():
+        postgresql.execute(f"ALTER DATABASE {url.rpartition('/')[2]} SET {name} = '{default}'")
+    postgresql.execute("CREATE SCHEMA ours AUTHORIZATION halfpi; CREATE TABLE public.people (id int)", url)
+    async with open_database(Location(url=f"{url}?options=-csearch_path%3Dours")) as database:
+        for name, (_, value) in wanted.items():
+            assert await database.write(lambda tx, name=name: tx.first(text(f"SHOW {name}"))) == (value,)
+    assert postgresql.execute("SELECT count(*) FROM ours.stores", url) == [(1,)]
