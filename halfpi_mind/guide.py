@@ -7,12 +7,14 @@ GUIDE = Guide(
     "halfpi-mind",
     sections={
         "Run Mind": ("setup", "serve", "status", "audit", "completion"),
+        "The store, while Mind is stopped": ("move-to",),
         "Devices, while Mind runs": ("invite", "devices", "revoke", "announce"),
     },
     examples={
         "": ("halfpi-mind setup", "halfpi-mind serve", "halfpi-mind invite hand study  # in another terminal"),
         "serve": ("halfpi-mind serve --listen 0.0.0.0:15708  # so that other machines can join",),
         "announce": ("halfpi-mind announce wss://mind.example.org", "halfpi-mind announce  # who has heard"),
+        "move-to": ("halfpi-mind move-to postgresql://halfpi@db.example.org/halfpi  # the password is in ~/.pgpass",),
         "invite": ("halfpi-mind invite hand study", "halfpi-mind invite face laptop --url wss://mind.example.org"),
     },
     lookups={"revoke name": device_names},

@@ -1,17 +1,16 @@
 """PostgreSQL as the store's database."""
 
 import asyncio
-import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 from sqlalchemy import Connection
 
-from halfpi_core import HalfPiError
 from halfpi_mind import limits
 from halfpi_mind.store.backend import Committer, Readers
 from halfpi_mind.store.location import Location
+from halfpi_mind.store.postgresql import fitness
 from halfpi_mind.store.postgresql.committing import PostgresqlCommitter
 from halfpi_mind.store.postgresql.connecting import BEGIN_READING, BEGIN_WRITING, engine_for, reading_pool
 from halfpi_mind.store.postgresql.failures import ERRORS, code, explained, is_lost, reason
@@ -20,11 +19,8 @@ from halfpi_mind.store.term import Term
 from halfpi_mind.store.transaction import Reader
 from halfpi_mind.store.writer import StoreUnavailable
 
-log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-OLDEST = 14
-_SERVER = "SELECT current_setting('server_encoding'), current_setting('fsync')"
 _INTERRUPTED = ("40001", "40P01", "57014")
 
 
@@ -46,7 +42,7 @@ class Postgresql:
     @contextmanager
     def alone(self) -> Iterator[Connection]:
         with self._transaction(BEGIN_WRITING) as connection:
-            self._check(connection)
+            fitness.check(self._location, cast("Any", connection.connection.driver_connection))
             yield connection
 
     @contextmanager
@@ -58,16 +54,6 @@ class Postgresql:
             if not type(getattr(error, "orig", error)).__module__.startswith("psycopg"):
                 raise  # from a SQLite store that is open beside this one
             raise explained(self._location, error) from None
-
-    def _check(self, connection: Connection) -> None:
-        if (version := int((connection.dialect.server_version_info or (0,))[0])) < OLDEST:
-            raise HalfPiError(f"{self._location} runs PostgreSQL {version}.", f"Half-Pi needs {OLDEST} or later.")
-        encoding, fsync = connection.exec_driver_sql(_SERVER).one()
-        if encoding != "UTF8":
-            advice = "Create the database with `createdb --encoding UTF8 --template template0`."
-            raise HalfPiError(f"{self._location} has the encoding {encoding}, and Half-Pi needs UTF8.", advice)
-        if fsync == "off":
-            log.warning("%s runs with fsync off, so a power cut can lose or repeat work.", self._location)
 
 
 class _PatientReaders:

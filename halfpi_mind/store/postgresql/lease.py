@@ -17,6 +17,7 @@ from gateway_core import elapsed_s
 from halfpi_mind import limits
 from halfpi_mind.store.location import Location
 from halfpi_mind.store.migrate import HEAD
+from halfpi_mind.store.postgresql import fitness
 from halfpi_mind.store.postgresql.connecting import connect
 from halfpi_mind.store.postgresql.failures import explained
 from halfpi_mind.store.term import TAKEN, Sockets, Term
@@ -83,6 +84,7 @@ class Lease:
             try:
                 return Holder(*connection.execute(_LOOK).fetchall()[0])
             except errors.UndefinedTable:
+                fitness.check(self.location, connection)
                 with suppress(errors.DuplicateTable, errors.DuplicateObject, errors.UniqueViolation):  # by a rival
                     connection.execute(_CREATE)
                 return Holder(*connection.execute(_LOOK).fetchall()[0])

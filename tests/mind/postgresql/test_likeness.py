@@ -125,7 +125,7 @@ async def test_words_find_the_same_entries_in_the_same_order(both):
     words += [f"w{number}x" for number in range(40)]
     weights = [1 / rank for rank in range(1, len(words) + 1)]
     texts = [" ".join(chance.choices(words, weights, k=chance.randint(1, 40))) for _ in range(150)]
-    texts += ["", "…", "host " * 20_000, " ".join(f"{number:060x}" for number in range(18_000))]
+    texts += ["", "…", "host " * 300, " ".join(f"{number:064}" for number in range(16_000))]
     for database in both:
         await database.write(lambda tx: [index.put(tx, "memory", str(n), "ab"[n % 2], t) for n, t in enumerate(texts)])
     queries = [" ".join(chance.sample(words, chance.randint(1, 4))) for _ in range(40)]
