@@ -1,6 +1,5 @@
 """Makes PostgreSQL hold, compare and return values as SQLite does, so that no query has to know which it runs on."""
 
-import re
 from typing import Any
 
 import psycopg
@@ -8,8 +7,6 @@ from psycopg.abc import Buffer
 from psycopg.adapt import AdaptersMap, Dumper, Loader
 from sqlalchemy import Column, Integer, Text
 from sqlalchemy.ext.compiler import compiles
-
-_ESCAPED = re.compile("\x01([\x01\x02])")
 
 
 @compiles(Integer, "postgresql")
@@ -33,7 +30,7 @@ class _TextDumper(Dumper):
 class _TextLoader(Loader):
     def load(self, data: Buffer) -> str:
         text = str(data, "utf-8")
-        return _ESCAPED.sub(lambda pair: chr(ord(pair[1]) - 1), text) if "\x01" in text else text
+        return text.replace("\x01\x01", "\x00").replace("\x01\x02", "\x01") if "\x01" in text else text
 
 
 class _NumberLoader(Loader):

@@ -7,7 +7,7 @@ from halfpi_mind.memory import limits, records
 from halfpi_mind.memory.audience import Audience
 from halfpi_mind.store.database import inspecting
 from tests.support.model_server import batch, call, say
-from tests.support.store import connected
+from tests.support.store import connected, stored
 from tests.support.world import until
 
 
@@ -20,7 +20,7 @@ def texts(memories):
 
 
 def on_disk(world):
-    return b"".join(file.read_bytes() for file in world.mind.folder.iterdir() if file.is_file())
+    return stored(world) + b"".join(file.read_bytes() for file in world.mind.folder.iterdir() if file.is_file())
 
 
 def test_mind_stamps_a_proposal_and_a_person_sets_its_terms(mind):
