@@ -48,7 +48,7 @@ class Chromium:
         self.options = {"executable_path": path, "args": [*_FLAGS, _ONLY_LOOPBACK]}
         self.engine = self._playwright.chromium
         with self.awake():
-            self.process = self.engine.launch(**self.options)
+            self.process = self.engine.launch(**self.options | {"executable_path": shutil.which("chromium-headless-shell") or path})
 
     @contextmanager
     def awake(self):
