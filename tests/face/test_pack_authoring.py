@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.forking import popen
+from tests.support.world import finish
+
 NOTES = Path(__file__).parents[1] / "core/packs/samples/notes"
 
 
@@ -14,10 +17,10 @@ def pack(tmp_path):
     """Runs `halfpi pack` where there is no Mind and no pairing."""
 
     def run(*args, status=0):
-        env = {"HOME": str(tmp_path), "PATH": os.defpath, "TZ": "Asia/Shanghai"}
-        argv = [sys.executable, "-m", "halfpi_face", "pack", *map(str, args)]
-        done = subprocess.run(argv, env=env, cwd=tmp_path, capture_output=True, encoding="utf-8")
-        assert done.returncode == status and "Traceback" not in done.stderr, done.stderr
+        env = {"HOME": str(tmp_path), "PATH": os.defpath, "TZ": "Asia/Shanghai", "LANG": "C.UTF-8"}
+        argv = [sys.executable, "-P", "-m", "halfpi_face", "pack", *map(str, args)]
+        done = finish(popen(argv, env=env, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE), ok=None)
+        assert done.returncode == status, done.stderr
         return done
 
     return run

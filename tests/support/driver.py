@@ -6,6 +6,7 @@ import sys
 import tempfile
 
 from gateway_core.wire import AgentAnswer, AgentNote
+from tests.support.forking import popen
 
 
 class Driver:
@@ -13,7 +14,7 @@ class Driver:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         argv = [sys.executable, "-P", "-m", "halfpi_hand.agents.driver"]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": self._log}
-        self.process = subprocess.Popen(argv, cwd=folder, env=env, **pipes)
+        self.process = popen(argv, cwd=folder, env=env, **pipes)
         self.notes, self.log = [], ""
         self.send(json.dumps(job))
 

@@ -20,7 +20,7 @@ def drive(tmp_path):
 
     def start(kind, *steps, **job):
         job = {"kind": kind, "argv": [str(program)], "task": fake_agent.task(*steps)} | job
-        return Driver(tmp_path, {"HOME": str(tmp_path), "PATH": "/usr/bin:/bin"}, **job)
+        return Driver(tmp_path, {"HOME": str(tmp_path), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}, **job)
 
     return start
 

@@ -33,7 +33,7 @@ def popen(argv, *, env, **options):
     can_fork = (
         _sockets
         and argv[:3] == [sys.executable, "-P", "-m"]
-        and argv[3] in _PACKAGES
+        and argv[3].partition(".")[0] in _PACKAGES
         and {name: value for name, value in env.items() if name.startswith(_READ_AT_START)} == _USUAL
         and options.keys() <= {"cwd", "stdin", "stdout", "stderr", "bufsize", "text", "start_new_session"}
     )
@@ -45,9 +45,9 @@ class Fork(subprocess.Popen):
         pipes = rest[:6]
         streams = [number if end == -1 else end for number, end in enumerate((pipes[0], pipes[3], pipes[5]))]
         umask = int(Path("/proc/self/status").read_text().partition("Umask:")[2].split()[0], 8)
-        request = json.dumps([argv[4:], env, Path(cwd or ".").absolute(), umask], default=os.fsdecode)
+        request = json.dumps([argv[3:], env, Path(cwd or ".").absolute(), umask], default=os.fsdecode)
         self._server = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-        self._server.connect(f"{_sockets}/{argv[3]}")
+        self._server.connect(f"{_sockets}/{argv[3].partition('.')[0]}")
         socket.send_fds(self._server, [request.encode()], streams)
         self._close_pipe_fds(*pipes)
         self.pid = int(self._server.recv(32) or 0)

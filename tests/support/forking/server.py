@@ -22,7 +22,8 @@ from contextlib import suppress
 _SERVING = "uvicorn.lifespan uvicorn.protocols.http.auto anyio._backends._asyncio"
 PRELOADED = {
     "halfpi_face": f"halfpi_face._cli halfpi_face._web halfpi_face._copy rich.console rich.table tzlocal {_SERVING}",
-    "halfpi_hand": "halfpi_hand.cli halfpi_hand.daemon halfpi_hand.sandbox.backends halfpi_hand.packs",
+    "halfpi_hand": "halfpi_hand.cli halfpi_hand.daemon halfpi_hand.sandbox.backends halfpi_hand.packs "
+    "halfpi_hand.agents",
     "halfpi_mind": "halfpi_mind.server halfpi_mind.models alembic.config sqlalchemy.dialects.sqlite aiosqlite httpcore "
     f"psutil uvicorn.protocols.websockets.websockets_sansio_impl {_SERVING}",
 }
@@ -34,7 +35,8 @@ def preload(package):
         with suppress(Exception):  # the program will meet the same error, and show it where a test can see it
             for below in pkgutil.walk_packages(getattr(importlib.import_module(name), "__path__", ()), f"{name}."):
                 importlib.import_module(below.name)
-    sys.modules.pop(f"{package}.__main__", None)
+    for name in [name for name in sys.modules if name.endswith(".__main__")]:
+        del sys.modules[name]
     models = importlib.import_module("pydantic").BaseModel.__subclasses__()
     for model in models:
         models += model.__subclasses__()
@@ -73,10 +75,10 @@ def serve(listener):
 
 
 def become(asker):
-    """Take on what a new process would have been given."""
+    """Take on what a new process would have been given. Returns the module to run."""
     with asker:
         request, streams, _, _ = socket.recv_fds(asker, 2**20, 3)
-        arguments, environment, folder, umask = json.loads(request)
+        (module, *arguments), environment, folder, umask = json.loads(request)
         os.setsid()
         for number, stream in enumerate(streams):
             os.dup2(stream, number)
@@ -96,12 +98,13 @@ def become(asker):
         stream = os.fdopen(number, "w" if number else "r", buffering, errors=errors, newline="\n", closefd=False)
         setattr(sys, name, stream)
         setattr(sys, f"__{name}__", stream)
+    return module
 
 
-def run(package):
+def run(module):
     """As `python -m` does, but for taking the modules apart at the end, which would copy every shared page."""
     try:
-        runpy.run_module(package, run_name="__main__", alter_sys=True)
+        runpy.run_module(module, run_name="__main__", alter_sys=True)
         status = 0
     except SystemExit as leaving:
         if not isinstance(status := leaving.code or 0, int):
@@ -119,5 +122,4 @@ if __name__ == "__main__":
         gc.disable()
         preload(package)
         gc.enable()
-        become(serve(listener))
-        run(package)
+        run(become(serve(listener)))

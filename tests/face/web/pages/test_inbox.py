@@ -47,6 +47,7 @@ def test_calls_of_several_conversations_arrive_and_are_approved_or_denied_with_a
     second.get_by_label("tell the model why").fill("Not today")
     button(second, "Refuse").click()
     assert shared.result(no).runs[0].refused_by == "user" and "Not today" in shared.model.requests[-1].results[0]
+    expect(second).to_have_count(0)  # or the page may move under the next tap, which then does nothing
     approved = first.get_attribute("id")
     button(first, "Approve").dblclick()
     assert shared.result(yes).status == "succeeded"
