@@ -47,8 +47,9 @@ class Chromium:
         self._loop = asyncio.get_running_loop()
         self.options = {"executable_path": path, "args": [*_FLAGS, _ONLY_LOOPBACK]}
         self.engine = self._playwright.chromium
+        lighter = shutil.which("chromium-headless-shell") or path
         with self.awake():
-            self.process = self.engine.launch(**self.options | {"executable_path": shutil.which("chromium-headless-shell") or path})
+            self.process = self.engine.launch(**self.options | {"executable_path": lighter})
 
     @contextmanager
     def awake(self):

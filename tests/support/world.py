@@ -41,11 +41,12 @@ UNTIL_GO = "until [ -e go ]; do sleep 0.02; done"
 
 
 def until(condition, what="the condition"):
-    """The first true value of `condition()`."""
-    deadline = time.monotonic() + PATIENCE_S
+    """The first true value of `condition()`. It asks less often as time passes, since asking may cost Mind work."""
+    began = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.02)
+        waited = time.monotonic() - began
+        assert waited < PATIENCE_S, f"gave up waiting for {what}"
+        time.sleep(min(0.01 + waited / 10, 0.1))
     return value
 
 
