@@ -93,7 +93,9 @@ async def test_servers_that_do_not_start_delay_nothing_and_are_explained(mind, p
     await mind.halt("r")
     assert (await mind.outcome("r")).remark == "It never started."
     configure(paired, *broken, unruly(paired), deny_tools=["u.crush"])
-    doctor = subprocess.run(paired.argv("doctor", "--json"), env=paired.env, capture_output=True, check=False)
+    doctor = await asyncio.to_thread(
+        subprocess.run, paired.argv("doctor", "--json"), env=paired.env, capture_output=True
+    )
     gone, slow, fine = json.loads(doctor.stdout)["mcp_servers"]
     assert (doctor.returncode, doctor.stderr, gone["works"], slow["works"], fine["works"]) == (
         1,
