@@ -22,7 +22,7 @@ from ._errors import (
 from ._files import write_private
 from ._hub import Hub, Peer
 from ._identity import Identity, encrypt_for, verify_signature
-from ._joining import pair, redeem
+from ._joining import check_pairing, pair, redeem
 from ._limits import CHUNK_BYTES, MAX_FRAME_BYTES, MAX_MESSAGE_BYTES, PULL_BYTES, Timing
 from ._link import Link, elapsed_s
 from ._news import AddressBook, News, check_announced
@@ -69,6 +69,7 @@ __all__ = [
     "VersionMismatch",
     "WrongMind",
     "check_announced",
+    "check_pairing",
     "check_url",
     "check_urls",
     "connected",

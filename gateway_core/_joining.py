@@ -31,8 +31,7 @@ async def pair(
     digest = hashlib.sha256(f"{ticket.mind_key} {ticket.secret}".encode()).hexdigest()[:32]
     key_file = folder / f"joining-{digest}.key"
     if (present := _present(folder, kind)) and present.ticket_digest == digest:
-        hello = hello_from(present.identity, kind, check_only=True)
-        welcome = await _ask(present.address, present.identity, present.mind_key, hello, timing)
+        welcome = await check_pairing(present, timing=timing)
         pairing = replace(present, name=welcome.name, role=welcome.role)
     else:
         try:
@@ -59,6 +58,12 @@ async def redeem(
     hello = hello.model_copy(update={"reading_key": reading_key, "no_operator": no_operator})
     welcome = await _ask(ticket.url, identity, ticket.mind_key, hello, timing)
     return Pairing(identity, ticket.kind, ticket.url, ticket.mind_key, welcome.device, welcome.name, welcome.role)
+
+
+async def check_pairing(pairing: Pairing, *, timing: Timing = DEFAULT_TIMING) -> Welcome:
+    """Mind's answer to this device. It makes no link, so one that the device has stays as it is."""
+    hello = hello_from(pairing.identity, pairing.kind, check_only=True)
+    return await _ask(pairing.address, pairing.identity, pairing.mind_key, hello, timing)
 
 
 def _discard(key_file: Path) -> None:

@@ -30,7 +30,7 @@ from ._runtime import (
 from ._schemas import plain_schema
 from ._secrets import PackSecret
 from ._statements import ApprovalStatement, GrantStatement, PackScope, Scope, verify_call
-from ._web import WebUrl, announcing_web, check_web_url, pairing_link, running_web_url
+from ._web import WebUrl, announcing_web, check_web_url, pairing_link, running_web_process, running_web_url
 
 __all__ = [
     "CLOCK",
@@ -76,6 +76,7 @@ __all__ = [
     "private_folder",
     "read_config_text",
     "read_cues",
+    "running_web_process",
     "running_web_url",
     "simple_words",
     "transcript_lines",

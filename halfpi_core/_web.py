@@ -53,6 +53,10 @@ def announcing_web(url: str) -> Iterator[None]:
         yield
 
 
+def running_web_process() -> int | None:
+    return lock_holder(home() / "face" / _LOCK)
+
+
 def running_web_url() -> str | None:
     """The address of the web Face that runs in this home, if one does."""
     folder = home() / "face"

@@ -82,3 +82,6 @@ NAMED_SECRET_MIN_CHARS = 4
 TOKEN_BYTES = 8 * _KIB
 PEM_GAP_BYTES = 200
 """The most that may lie between a private key's header and its body, or between two of its lines."""
+
+CHECKUP_S = 60
+"""How long `doctor --all` tries the sandbox, and then the MCP servers and agents."""

@@ -12,10 +12,13 @@ from pydantic import ValidationError
 
 from gateway_core import VERSION, Caller, DeviceRevoked, Identity, Pairing, Unreachable, unanswered
 from gateway_core.wire import Announce, Command, Invite, Kind, ListDevices, Revoke, Role, ShowAnnouncement, explain
-from halfpi_core import HalfPiError, exclusive, private_folder
+from halfpi_core import HalfPiError, exclusive, home, private_folder
 from halfpi_core.announcing import Urls, Withdraw, address_from, print_announcement
+from halfpi_core.checkup import NoModel, announce_spending, finish
 from halfpi_core.console import print_devices, print_invitation, print_json, printable
 from halfpi_core.listening import listen, split_address
+from halfpi_core.supervision import MIND, supervised
+from halfpi_mind.installing import install_service
 from halfpi_mind.server import files
 from halfpi_mind.server.address import Announcement, announced
 from halfpi_mind.store.location import Location
@@ -41,6 +44,7 @@ def mind(
 
 
 @app.command()
+@supervised(MIND)
 def serve(
     address: Annotated[
         str | None,
@@ -85,6 +89,9 @@ def setup(
     run_setup(private_folder("mind"), if_needed=if_needed)
 
 
+app.command()(install_service)
+
+
 @app.command()
 def status(as_json: AsJson = False) -> None:
     """Say whether Mind is running on this home, and where."""
@@ -103,6 +110,18 @@ def status(as_json: AsJson = False) -> None:
         if running and running.standby:
             print(printable(f"It is standing by. {running.standby}"))
         print(printable(f"Model: {model or 'none yet; run `halfpi-mind setup`'}\nFolder: {folder}"))
+
+
+@app.command()
+def doctor(no_model: NoModel = False, as_json: AsJson = False) -> None:
+    """Check Mind's config, store and models, and its Hands, and name each fix. Exits 1 if a check fails."""
+    from halfpi_mind.checkup.local import Examination
+
+    if not no_model:
+        announce_spending()
+    examination = Examination(home() / "mind", _owner)
+    checks = examination.run(try_models=not no_model)
+    finish(checks, as_json=as_json, mind_key=examination.asked.mind_key if examination.asked else None)
 
 
 @app.command()
@@ -216,7 +235,7 @@ def _call(kind: type[Command[A]], /, **arguments: object) -> A:
 
 
 def _owner() -> Pairing:
-    folder = private_folder("mind")
+    folder = home() / "mind"
     if (running := announced(folder)) is None:
         advice = "Start it with `halfpi-mind serve` or `halfpi up`, or set HALFPI_HOME to its home."
         raise HalfPiError(f"No Mind is running on {folder}.", advice)

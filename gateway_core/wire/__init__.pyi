@@ -16,6 +16,7 @@ from ._catalogues import (
     SkippedPack,
     StockPack,
 )
+from ._checkup import Check, Checkup, TryModels
 from ._documents import (
     DocumentInfo,
     DocumentPage,
@@ -307,6 +308,8 @@ __all__ = [
     "ChangeConversation",
     "ChangeItem",
     "ChangedFile",
+    "Check",
+    "Checkup",
     "Chunk",
     "ClearPackState",
     "Command",
@@ -539,6 +542,7 @@ __all__ = [
     "TimelineEntry",
     "TimelineKind",
     "TimelinePage",
+    "TryModels",
     "TryTargets",
     "TurnStatus",
     "Undelivered",

@@ -35,9 +35,10 @@ MODULES = {
     "timeline": ("timeline", "why"),
     "audit": ("audit",),
     "devices": ("join", "whoami", "set-url", "hands", "devices", "invite", "revoke", "announce"),
+    "doctor": ("doctor",),
     "mcp": ("mcp",),
     "pins": ("pins",),
-    "web": ("web",),
+    "web": ("web", "install-service"),
 }
 """Each module beside this one that has `commands`, with their names."""
 

@@ -15,6 +15,7 @@ GUIDE = Guide(
         "Follow up meetings": ("meeting", "actions", "risks"),
         "Look back": ("search", "timeline", "why", "usage", "events", "audit"),
         "Serve other agents": ("mcp",),
+        "Keep it running": ("install-service", "doctor"),
         "Devices": ("hands", "devices", "invite", "revoke", "whoami", "set-url", "announce", "pins"),
     },
     examples={
@@ -102,6 +103,8 @@ GUIDE = Guide(
             "halfpi web --url https://study.example.ts.net  # behind a proxy",
         ),
         "announce": ("halfpi announce wss://mind.example.org", "halfpi announce  # who has heard"),
+        "doctor": ("halfpi doctor", "halfpi doctor --no-model --json"),
+        "install-service": ("halfpi install-service --url https://study.example.ts.net",),
         "set-url": ("halfpi set-url wss://mind.example.org",),
         "mcp": (
             "claude mcp add --scope user halfpi -- halfpi mcp",

@@ -6,11 +6,25 @@ from typing import Annotated
 import typer
 
 from gateway_core.wire import Role
+from halfpi_core import running_web_process
 from halfpi_core.console import print_json, print_link
+from halfpi_core.service import AlsoVariables, ManagerOption, PrintOnly, SessionOnly, Uninstall, Wants, manage
+from halfpi_core.supervision import WEB, supervised
 from halfpi_face._cli.options import Json, stands_alone, with_face
 from halfpi_face._client.face import Face
 from halfpi_face._terminal.browsers import invite_browser
 from halfpi_face._web.limits import DEFAULT_HOST, DEFAULT_PORT
+
+Listen = Annotated[str, typer.Option(metavar="HOST:PORT", help="Where to listen.")]
+MindUrl = Annotated[str | None, typer.Option(metavar="URL", help="Mind, or URL,URL. Default: this home's.")]
+PublicUrl = Annotated[
+    str | None,
+    typer.Option("--url", metavar="URL", help="The https:// address that browsers open. Default: Mind's web_url."),
+]
+TlsCert = Annotated[Path | None, typer.Option(metavar="FILE", help="Serve HTTPS with this certificate.")]
+TlsKey = Annotated[Path | None, typer.Option(metavar="FILE", help="The certificate's private key.")]
+
+_USUAL_ADDRESS = f"{DEFAULT_HOST}:{DEFAULT_PORT}"
 
 commands = typer.Typer()
 web = typer.Typer()
@@ -20,16 +34,11 @@ commands.add_typer(web, name="web")
 @web.callback(invoke_without_command=True)
 def serve(
     context: typer.Context,
-    listen: Annotated[
-        str, typer.Option(metavar="HOST:PORT", help="Where to listen.")
-    ] = f"{DEFAULT_HOST}:{DEFAULT_PORT}",
-    mind: Annotated[str | None, typer.Option(metavar="URL", help="Mind, or URL,URL. Default: this home's.")] = None,
-    url: Annotated[
-        str | None,
-        typer.Option("--url", metavar="URL", help="The https:// address that browsers open. Default: Mind's web_url."),
-    ] = None,
-    tls_cert: Annotated[Path | None, typer.Option(metavar="FILE", help="Serve HTTPS with this certificate.")] = None,
-    tls_key: Annotated[Path | None, typer.Option(metavar="FILE", help="The certificate's private key.")] = None,
+    listen: Listen = _USUAL_ADDRESS,
+    mind: MindUrl = None,
+    url: PublicUrl = None,
+    tls_cert: TlsCert = None,
+    tls_key: TlsKey = None,
 ) -> None:
     """Serve the pages for a phone or a browser, and the HTTP API.
 
@@ -38,7 +47,8 @@ def serve(
     if stands_alone(context):
         from halfpi_face._web.serving import serve_web
 
-        serve_web(listen, mind, url, tls_cert, tls_key)
+        with supervised(WEB):
+            serve_web(listen, mind, url, tls_cert, tls_key)
 
 
 @web.command()
@@ -56,3 +66,29 @@ async def pair(
         print_json(invitation)
     else:
         print_link(invitation.link, invitation.expires_in_s)
+
+
+@commands.command()
+def install_service(
+    listen: Listen = _USUAL_ADDRESS,
+    mind: MindUrl = None,
+    url: PublicUrl = None,
+    tls_cert: TlsCert = None,
+    tls_key: TlsKey = None,
+    also: AlsoVariables = None,
+    session_only: SessionOnly = False,
+    manager: ManagerOption = None,
+    print_only: PrintOnly = False,
+    uninstall: Uninstall = False,
+) -> None:
+    """Keep the web Face running, from boot on, with systemd or launchd. It takes the options of `web`."""
+
+    def wants() -> Wants:
+        from halfpi_face._web.serving import check_options
+
+        check_options(listen, mind, url, tls_cert, tls_key)
+        files = {"tls-cert": tls_cert and tls_cert.absolute(), "tls-key": tls_key and tls_key.absolute()}
+        given = {"listen": listen, "mind": mind, "url": url, **files}
+        return Wants(running_web_process, [f"--{name}={value}" for name, value in given.items() if value])
+
+    manage(WEB, wants, print_only, uninstall, session_only, manager, also)

@@ -45,10 +45,14 @@ def print_hands(hands: Sequence[HandInfo]) -> None:
     def row(hand: HandInfo) -> tuple[str | None, ...]:
         workspaces = ", ".join(workspace.name for workspace in hand.workspaces)
         agents = ", ".join(agent.name + " (not ready)" * bool(agent.problem) for agent in hand.agents)
-        return hand.name, state(hand), hand.max_access, workspaces, agents, hand.os, hand.description
+        return hand.name, state(hand), hand.version, hand.max_access, workspaces, agents, hand.os, hand.description
 
     empty = "No Hands yet. Add one with `halfpi invite hand NAME`."
-    print_table(("NAME", "STATE", "MAX ACCESS", "WORKSPACES", "AGENTS", "OS", "DESCRIPTION"), [*map(row, hands)], empty)
+    print_table(
+        ("NAME", "STATE", "VERSION", "MAX ACCESS", "WORKSPACES", "AGENTS", "OS", "DESCRIPTION"),
+        [*map(row, hands)],
+        empty,
+    )
     for hand in hands:
         for agent in hand.agents:
             if agent.problem:

@@ -58,7 +58,7 @@ class LocalMind:
             if self._listen or is_free(_DEFAULT_PORT):
                 raise
             port = urlsplit(usual_url).port if usual_url and is_loopback(usual_url) else None
-            self._serve(f"{_HOST}:{port if port and is_free(port) else 0}")
+            self._serve(f"{_HOST}:{port if port and is_free(port) else _any_port()}")
             warn(f"Port {_DEFAULT_PORT} is busy, so Mind listens at {self.url}.")
 
     def restart_if_crashed(self) -> None:
@@ -104,6 +104,12 @@ class LocalMind:
             if not self.daemon.alive or time.monotonic() > deadline:
                 raise self.daemon.failure()
             self.status = self._program.query(Status, "status")
+
+
+def _any_port() -> int:
+    """Chosen here, so that Mind has it again when it restarts itself after an upgrade."""
+    with socket.create_server((_HOST, 0)) as server:
+        return int(server.getsockname()[1])
 
 
 def foreign(pairing: Pairing, otherwise: str = "") -> HalfPiError:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import signal
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import ConfigDict
@@ -30,14 +31,11 @@ def serve_web(listen_at: str, mind_url: str | None, url: str | None, cert: Path 
     """Serve until SIGTERM or SIGINT."""
     certificate = Certificate.load(cert, key)
     site = Site(_public_url(url), certificate.names if certificate else None)
-    try:
-        listener, address = listen(*split_address(listen_at, limits.DEFAULT_PORT), "Choose another with --listen.")
-    except ValueError as error:
-        raise HalfPiError(f"--listen: {error}.") from None
+    listener, address = listen(*_split(listen_at), "Choose another with --listen.")
     with listener:
         proxied = url is not None and (site.url or "").startswith("https:")  # `web_url` alone opens no plain port
         if not (address.loopback_only or certificate or proxied):
-            raise HalfPiError(f"The web Face does not serve plain HTTP beyond loopback, as on {address}.", NEEDS_TLS)
+            raise _needs_tls(address)
         private = address.loopback_only and (site.url is None or is_loopback(site.url))
         mind = ServedMind(home(), mind_url, adopts=private)
         if not (private or mind.expected):
@@ -57,6 +55,28 @@ def serve_web(listen_at: str, mind_url: str | None, url: str | None, cert: Path 
             from halfpi_face._web.port import serve_port  # a slow import; callers queue meanwhile
 
             runner.run(serve_port(listener, site, mind, certificate, stop))
+
+
+def check_options(listen_at: str, mind_url: str | None, url: str | None, cert: Path | None, key: Path | None) -> None:
+    """Raise for the mistakes that show without listening."""
+    certificate, public_url = Certificate.load(cert, key), _public_url(url)
+    ServedMind(home(), mind_url, adopts=False)
+    address = Address(*_split(listen_at))
+    proxied = url is not None and (public_url or "").startswith("https:")
+    with suppress(ValueError):  # a host name
+        if not (address.loopback_only or certificate or proxied):
+            raise _needs_tls(address)
+
+
+def _split(listen_at: str) -> tuple[str, int]:
+    try:
+        return split_address(listen_at, limits.DEFAULT_PORT)
+    except ValueError as error:
+        raise HalfPiError(f"--listen: {error}.") from None
+
+
+def _needs_tls(address: Address) -> HalfPiError:
+    return HalfPiError(f"The web Face does not serve plain HTTP beyond loopback, as on {address}.", NEEDS_TLS)
 
 
 def _public_url(given: str | None) -> str | None:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
+from halfpi_core.supervision import restart_if_upgraded
 from halfpi_hand.agents.installed import Agent
 from halfpi_hand.sandbox.paths import real, resolve, small_text, within_any
 from halfpi_hand.sandbox.toolchains import of_folder
@@ -28,6 +29,7 @@ _INTERPRETERS = 3
 
 def driver_argv() -> list[str]:
     """Isolated, so that nothing in the workspace or the environment is imported."""
+    restart_if_upgraded()
     packages = [word for name in _PACKAGES for word in (name, _origin(name))]
     return [sys.executable, "-I", "-Xutf8", "-c", _BOOT, *packages, _libraries()]
 

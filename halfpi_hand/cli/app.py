@@ -10,6 +10,7 @@ from halfpi_core import lock_holder
 from halfpi_core.console import print_json, print_table, printable
 from halfpi_hand.cli import agent, trust, workspace, worktree
 from halfpi_hand.cli.doctor import doctor
+from halfpi_hand.cli.installing import install_service
 from halfpi_hand.cli.join import join
 from halfpi_hand.cli.options import AsJson
 from halfpi_hand.cli.run import run
@@ -37,6 +38,7 @@ def hand(
 
 app.command()(join)
 app.command()(run)
+app.command()(install_service)
 app.command()(doctor)
 app.command()(trust.trust)
 app.command()(trust.untrust)

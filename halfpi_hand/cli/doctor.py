@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gateway_core.wire import JsonObject
-from halfpi_core import home
+from halfpi_core import HalfPiError, home
 from halfpi_core.console import print_json, printable
 from halfpi_hand.cli.options import AsJson
+from halfpi_hand.files import HandFiles
 from halfpi_hand.policy.model import Policy
 from halfpi_hand.policy.source import LoadedPolicy
 
@@ -21,9 +22,24 @@ _COUNTS_AS_HOST = "Every command counts as `host` access."
 
 def doctor(
     quick: Annotated[bool, typer.Option("--quick", help="Only name the sandbox; try nothing.")] = False,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Also check its config, link and disk, as `halfpi doctor` does.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Try each restriction of the sandbox, each MCP server and each coding agent. Exits 1 if one fails."""
+    if not everything:
+        _try_confinement(quick, as_json)
+        return
+    if quick:
+        raise HalfPiError("--quick and --all do not go together.", "Leave one out.")
+    from halfpi_core.checkup import finish
+    from halfpi_hand.checkup import examine_hand
+
+    finish(examine_hand(HandFiles(home() / "hand")), as_json=as_json)
+
+
+def _try_confinement(quick: bool, as_json: bool) -> None:
     from halfpi_hand.agents.doctor import try_agents
     from halfpi_hand.mcp.doctor import try_servers
     from halfpi_hand.sandbox.backends import Backend, choose

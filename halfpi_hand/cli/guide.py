@@ -6,7 +6,17 @@ from halfpi_hand.cli import agent, workspace, worktree
 GUIDE = Guide(
     "halfpi-hand",
     sections={
-        "Run the Hand": ("join", "run", "status", "stop", "log", "worktree", "set-url", "completion"),
+        "Run the Hand": (
+            "join",
+            "run",
+            "install-service",
+            "status",
+            "stop",
+            "log",
+            "worktree",
+            "set-url",
+            "completion",
+        ),
         "Decide what it may do": ("workspace", "agent", "trust", "untrust", "grants"),
     },
     examples={

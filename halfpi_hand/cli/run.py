@@ -3,6 +3,7 @@
 import logging
 
 from halfpi_core.console import printable
+from halfpi_core.supervision import HAND, supervised
 from halfpi_hand.cli.options import Quiet
 from halfpi_hand.files import HandFiles
 
@@ -12,6 +13,7 @@ class _Printable(logging.Formatter):
         return printable(super().format(record))
 
 
+@supervised(HAND)
 def run(quiet: Quiet = False) -> None:
     """Run the Hand in the foreground. Ctrl-C ends every run; after SIGTERM or a crash they carry on."""
     from halfpi_hand.daemon import run_daemon

@@ -12,6 +12,7 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
+from halfpi_core.supervision import restart_if_upgraded
 from halfpi_hand import limits
 from halfpi_hand.keeper.claim import read_processes, read_result
 from halfpi_hand.keeper.protocol import VERSION, Request, Result
@@ -63,6 +64,7 @@ class ForkServer:
         socket.send_fds(self._launch(), [b"r"], descriptors)
 
     def _launch(self) -> socket.socket:
+        restart_if_upgraded()
         # Isolated, and told where our two packages are: nothing in a workspace or the environment can be imported.
         roots = [Path(spec.origin or "").parents[1] for spec in map(find_spec, ("psutil", "halfpi_hand")) if spec]
         ours, theirs = socket.socketpair()

@@ -40,6 +40,13 @@ def command_environment(policy: Policy, own: Mapping[str, str]) -> dict[str, str
     return {"PATH": _DEFAULT_PATH} | inherited | _UNATTENDED | owners_variables(policy, own)
 
 
+def wanted_variables(policy: Policy) -> list[str]:
+    """Patterns for what commands and MCP servers inherit."""
+    of_servers = [name for each in policy.mcp.values() for name in (*each.pass_env, each.token_env) if name]
+    of_a_login = ("XDG_*", "TMPDIR")
+    return [*(name for name in _INHERITED if name not in of_a_login), *policy.pass_env, *policy.mask_env, *of_servers]
+
+
 def owners_variables(policy: Policy, own: Mapping[str, str]) -> dict[str, str]:
     return named_in(own, policy.pass_env) | policy.set_env
 

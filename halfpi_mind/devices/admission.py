@@ -45,7 +45,8 @@ class Doorkeeper:
         device = await self.database.read(lambda reader: records.with_either_key(reader, public_key))
         if device is None or device.kind is not hello.kind:
             return Goodbye(code="unknown", message=f"Mind knows no {hello.kind.title()} with this key.")
-        if device.version != hello.version and device.revoked_at is None and public_key == device.public_key:
+        is_itself = public_key == device.public_key and not hello.check_only  # a check may come from another copy
+        if device.version != hello.version and device.revoked_at is None and is_itself:
             with suppress(StoreUnavailable):  # it may be the one that can make room; its next link tries again
                 await self.database.write(lambda transaction: device.update(transaction, version=hello.version))
         return device

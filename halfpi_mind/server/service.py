@@ -10,6 +10,7 @@ from pathlib import Path
 
 from gateway_core import Hub, Identity, Peer
 from gateway_core.wire import Kind
+from halfpi_core import home
 from halfpi_core.listening import Address
 from halfpi_mind.agent.histories import Histories
 from halfpi_mind.agent.own_tools import Reach
@@ -20,6 +21,7 @@ from halfpi_mind.approvals.commands import ApprovalCommands
 from halfpi_mind.audit.chain import Chain
 from halfpi_mind.audit.commands import AuditCommands
 from halfpi_mind.catalogues.commands import CatalogueCommands
+from halfpi_mind.checkup.commands import CheckupCommands
 from halfpi_mind.config import MindConfig
 from halfpi_mind.conversations.actors import Actors
 from halfpi_mind.conversations.commands import ConversationCommands
@@ -223,6 +225,7 @@ def _assemble(
     announcer = Announcer(database, tasks, config.public_url, hub.online)
     announcer.register(router)
     HandCommands(database, presence).register(router)
+    CheckupCommands(database, presence, config, home() / "mind").register(router)
     ConversationCommands(database, feeds, config).register(router)
     ManagingCommands(database, actors, openings, feeds).register(router)
     SpendingCommands(database, config).register(router)

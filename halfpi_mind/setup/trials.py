@@ -8,19 +8,13 @@ from urllib.parse import urlsplit
 import httpx
 
 from gateway_core import is_loopback, write_private
-from halfpi_mind.models.interface import ModelError, Prompt, ToolSpec, UserMessage
+from halfpi_mind.models.interface import ModelError
 from halfpi_mind.models.providers import open_model
+from halfpi_mind.models.trial import TRIAL_PROMPT
 from halfpi_mind.setup.choice import Choice
 
 MODEL_WAIT_S = 120
 HEALTH_WAIT_S = 5
-
-# With a tool on offer, a model that cannot use tools is refused now rather than in the first conversation.
-_PROMPT = Prompt(
-    system="",
-    tools=[ToolSpec("wait", "Not needed here.", {"type": "object", "properties": {"seconds": {"type": "integer"}}})],
-    entries=[UserMessage(text="Answer with the one word OK.")],
-)
 
 
 async def try_model(choice: Choice, folder: Path) -> str | None:
@@ -33,7 +27,7 @@ async def try_model(choice: Choice, folder: Path) -> str | None:
         model = open_model(settings, folder)
         try:
             async with asyncio.timeout(MODEL_WAIT_S):
-                await model.reply(_PROMPT, lambda kind, text: None)
+                await model.reply(TRIAL_PROMPT, lambda kind, text: None)
         except TimeoutError:
             return f"The model {settings.name} did not finish a short answer within {MODEL_WAIT_S} s."
         except ModelError as error:

@@ -27,7 +27,7 @@ def test_a_face_is_invited_joins_moves_and_is_revoked(shared):
 def test_lists_are_tables_or_json(shared):
     shared.ask(conversation="清单")
     assert [(hand["name"], hand["online"]) for hand in shared.face.json("hands")] == [("study", True)]
-    assert shared.face.cli("hands").stdout.splitlines()[1].split()[:4] == ["study", "online", "host", "work"]
+    assert shared.face.cli("hands").stdout.splitlines()[1].split()[:4] == ["study", "online", VERSION, "host"]
     assert "laptop" in shared.face.cli("devices").stdout
     assert "清单" in shared.face.cli("conversations").stdout
 

@@ -114,7 +114,8 @@ def _workspaces(hand: HandInfo) -> list[Item]:
     state = t.label(hand_state(hand), t.GOOD if hand.online else t.BAD)
     items = []
     for each in hand.workspaces:
-        facts = (f"up to {hand.max_access}", "sandboxed" if each.sandboxed else "no sandbox", each.path, hand.os)
+        sandbox = "sandboxed" if each.sandboxed else "no sandbox"
+        facts = (f"up to {hand.max_access}", sandbox, each.path, f"Half-Pi {hand.version}", hand.os)
         where = place(hand.name, each.name)
         items.append(Item(where, lamp(hand, where), state, t.label(" · ".join(facts), t.DIM)))
     return items or [Item(hand.name, lamp(hand), state)]

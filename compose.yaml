@@ -1,0 +1,27 @@
+# Mind in a container. This has not been run by the project: docs/docker.md has the steps, and what was checked.
+name: halfpi
+
+services:
+  mind:
+    build: .
+    restart: unless-stopped
+    init: true
+    stop_grace_period: 60s
+    ports:
+      - "${HALFPI_PUBLISH:-127.0.0.1:15708}:15708"
+    environment:
+      - ANTHROPIC_API_KEY
+      - OPENAI_API_KEY
+      - TZ
+    volumes:
+      - mind:/data
+    read_only: true
+    tmpfs:
+      - /tmp
+    cap_drop:
+      - ALL
+    security_opt:
+      - no-new-privileges:true
+
+volumes:
+  mind:

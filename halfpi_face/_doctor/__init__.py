@@ -1,0 +1,1 @@
+"""`halfpi doctor`."""
