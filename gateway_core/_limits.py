@@ -13,6 +13,8 @@ LANE_BYTES = 256 * 1024
 """Senders wait while this much is queued in their lane."""
 BUSY_BYTES = 128 * 1024
 """Offers are dropped while this much is queued."""
+BURST_FRAMES = 4
+"""Sent before other tasks get a turn. asyncio complains of a fifth write to a socket that has broken."""
 INBOX_BYTES = 1024 * 1024
 """A link stops reading while this much waits to be received."""
 QUEUE_ENTRY_BYTES = 256

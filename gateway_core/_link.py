@@ -11,7 +11,7 @@ from typing import Self
 from gateway_core._channel import Channel, frames_of
 from gateway_core._errors import GatewayError, LinkClosed, goodbye_error
 from gateway_core._handshake import hang_up
-from gateway_core._limits import INBOX_BYTES, QUEUE_ENTRY_BYTES, Timing
+from gateway_core._limits import BURST_FRAMES, INBOX_BYTES, QUEUE_ENTRY_BYTES, Timing
 from gateway_core._outbox import Outbox
 from gateway_core._socket import Socket
 from gateway_core.wire import Chunk, Goodbye, Heard, Message, NewAddress, decode
@@ -175,9 +175,11 @@ class Link:
     async def _write(self) -> None:
         # The reader reports a closed socket, after it has seen any Goodbye that explains it.
         with suppress(LinkClosed):
+            sent = 0
             while (frame := await self._outbox.next()) is not None:
                 await self._socket.send(self._channel.seal(frame))
-                await asyncio.sleep(0)  # a send need not yield, and the loop must get to notice a broken socket
+                if (sent := sent + 1) % BURST_FRAMES == 0:
+                    await asyncio.sleep(0)  # a send need not yield, and the loop must get to notice a broken socket
 
     async def _read(self) -> None:
         try:

@@ -8,7 +8,7 @@ import asyncio
 import sys
 import time
 
-from benchmarks.speed import idle, profile, restart, turns
+from benchmarks.speed import commands, copying, idle, idle_hand, profile, restart, turns
 from benchmarks.speed.bench import Bench
 from benchmarks.speed.errors import BenchError
 from benchmarks.speed.table import hardware, table
@@ -18,6 +18,10 @@ MEASURES = {
     "rate": turns.rate,
     "long": turns.long_conversation,
     "stored": turns.large_store,
+    "command": commands.sandboxed,
+    "exec": commands.whole_process,
+    "cp": copying.large_file,
+    "hand-idle": idle_hand.hand,
     "mind-idle": idle.mind,
     "restart": restart.restart,
 }

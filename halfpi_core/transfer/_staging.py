@@ -53,6 +53,11 @@ class Staging:
                 flags = _WRITE | os.O_NOFOLLOW | os.O_NONBLOCK | (os.O_APPEND if self._held else os.O_EXCL)
                 with os.fdopen(os.open(str(index), flags, 0o600, dir_fd=folder), "wb") as file:
                     file.write(piece)
+                    if (
+                        self._held // limits.WRITE_BEHIND_BYTES
+                        != (self._held + len(piece)) // limits.WRITE_BEHIND_BYTES
+                    ):
+                        _write_behind(file.fileno())
                 self._digest.update(piece)
                 self._held += len(piece)
                 if self._held == item.size:
@@ -115,6 +120,13 @@ def set_mode(descriptor: int, mode: int) -> None:
 def discard(root: Path, parts: Parts) -> None:
     with suppress(OSError), folder_at(root, parts[:-1]) as parent:
         shutil.rmtree(parts[-1], ignore_errors=True, dir_fd=parent)
+
+
+def _write_behind(descriptor: int) -> None:
+    """Have the disk begin on a large file while the rest arrives, and keep the file from filling the page cache."""
+    if hasattr(os, "posix_fadvise"):
+        with suppress(OSError):
+            os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def _remove(folder: int, index: int) -> None:

@@ -5,7 +5,6 @@ import struct
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryFile
 
 from halfpi_hand import limits
 from halfpi_hand.agents.limits import NOTES_BYTES
@@ -182,6 +181,8 @@ class DriverPipes(RawPipes):
 
 def _nameless_file(data: bytes) -> int:
     """Unlike a pipe, it needs no feeding. On Linux it never reaches the disk."""
+    from tempfile import TemporaryFile
+
     with os.fdopen(os.memfd_create("stdin"), "w+b") if hasattr(os, "memfd_create") else TemporaryFile() as file:
         file.write(data)
         file.flush()

@@ -4,7 +4,6 @@ import os
 import signal
 import socket
 import stat
-import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -99,7 +98,9 @@ def make_temp(plan: Plan, spool: str) -> str:
     for parent in ("/tmp", "/var/tmp", "/dev/shm"):  # short, for sockets' sake; the later ones for a full disk
         temp = None
         try:
-            temp = Path(tempfile.mkdtemp(prefix="halfpi-", dir=parent)).resolve()
+            # Not tempfile's: it brings in `random`, which seeds itself anew in every fork.
+            os.mkdir(made := f"{os.path.realpath(parent)}/halfpi-{os.urandom(6).hex()}", 0o700)
+            temp = Path(made)
             for name, text in plan.temp_files.items():
                 (temp / name).write_bytes(os.fsencode(text))
         except OSError as error:
