@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from halfpi_core import ToolFailed
-from halfpi_hand.sandbox import obstacles, planning, system
+from halfpi_hand.sandbox import git, obstacles, planning, system
 from halfpi_hand.sandbox.backends import Backend, choose
 
 only_bubblewrap = pytest.mark.parametrize("kind", ["bubblewrap"], indirect=True)
@@ -177,3 +177,19 @@ async def test_a_sandbox_that_fails_to_start_runs_nothing(box, monkeypatch, prog
     outcome = await box.run("touch ran")
     assert "the sandbox did not start" in outcome.remark and outcome.exit_code is None
     assert not Path(box.work, "ran").exists()
+
+
+@needs_git
+def test_gits_settings_follow_every_edit_of_the_users_files(tmp_path):
+    def name_after(file, text):
+        (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / file).write_text(text)
+        first, again = (git.user_settings(str(tmp_path), {"HOME": str(tmp_path)}) for _ in range(2))
+        assert first == again
+        return dict(first).get("user.name")
+
+    assert name_after("more", "[user]\nname = Cy\n") is None
+    assert name_after(".config/git/config", "[user]\nname = Al\n") == "Al"
+    assert name_after(".gitconfig", "[user]\nname = Bo\n") == "Bo"
+    assert name_after(".gitconfig", "[Include]\npath = more\n") == "Cy"
+    assert name_after("more", "[user]\nname = Di\n") == "Di"
