@@ -196,9 +196,9 @@ class Hub:
         try:
             error = await serve_link(seat.peer.link, self._serve_in_turn(seat), self._timing.grace_s)
             level = logging.WARNING if isinstance(error, ProtocolError) else logging.DEBUG
-            _log.log(level, "The link to device %s at %s ended: %s", device, source, error)
+            _log.log(level, "The link to a device at %s ended: %s", source, error, extra={"device": device})
         except Exception:
-            _log.exception("Serving device %s at %s failed", device, source)
+            _log.exception("Serving a device at %s failed", source, extra={"device": device})
         finally:
             self._seats[device].remove(seat)
             if not self._seats[device]:

@@ -30,6 +30,7 @@ from ._runtime import (
 from ._schemas import plain_schema
 from ._secrets import PackSecret
 from ._statements import ApprovalStatement, GrantStatement, PackScope, Scope, verify_call
+from ._stopping import Stopping
 from ._web import WebUrl, announcing_web, check_web_url, pairing_link, running_web_process, running_web_url
 
 __all__ = [
@@ -51,6 +52,7 @@ __all__ = [
     "PackSecret",
     "Scope",
     "Settings",
+    "Stopping",
     "Tool",
     "ToolFailed",
     "ToolRefused",

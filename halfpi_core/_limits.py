@@ -81,3 +81,9 @@ SECRET_MIN_CHARS = 4
 SECRET_BYTES = 16 * 1024
 PROBED_NAMES = 1000
 """Of programs, of modules and of variables, in one question about packs' needs."""
+
+LOG_TEXT_CHARS = 2000
+"""Of a record's message, and of each of its fields."""
+LOG_FRAMES = 12
+HURRIED_STOP_S = 1.5
+"""How long a daemon has left after a second signal."""

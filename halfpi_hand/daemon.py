@@ -10,7 +10,7 @@ from typing import Any
 
 from gateway_core import DeviceRevoked, GatewayError, Link, Pairing, PairingBook, stay_connected
 from gateway_core.wire import Kind, Welcome
-from halfpi_core import exclusive
+from halfpi_core import Stopping, exclusive
 from halfpi_core.transfer import Notes
 from halfpi_hand import limits
 from halfpi_hand.advert import Advertiser
@@ -69,14 +69,13 @@ class _Daemon:
         placer = Placer(notes, policy, self._checkpoints)
         self._transfers = Transfers(notes, placer, self._uplink, lambda: self._pairing.identity)
         self._leave, self._stop = asyncio.Event(), asyncio.Event()
+        self._draining = asyncio.Event()
         self._dismissal: GatewayError | None = None
         self._offline = ""
         self._unpruned_bytes = 0
 
     async def run(self) -> None:
-        loop = asyncio.get_running_loop()
-        loop.add_signal_handler(signal.SIGINT, self._stop.set)
-        loop.add_signal_handler(signal.SIGTERM, self._leave.set)
+        self._stopping = Stopping(asyncio.get_running_loop(), limits.STOPPING_S, self._on_signal)
         try:
             async with Journal.open(self._files.journal, self._reserve) as journal:
                 await _race(self._work(journal), self._leave.wait())
@@ -119,12 +118,24 @@ class _Daemon:
                 self._stay_paired(advertiser, desk, agents, around),
                 self._keep_house(journal, desk),
                 self._stopped(journal, desk),
+                self._drained(desk),
                 servers.keep(),
             )
 
+    def _on_signal(self, number: int) -> None:
+        (self._stop if number == signal.SIGINT else self._draining).set()
+
+    async def _drained(self, desk: RunDesk) -> None:
+        """Commands stay with their keepers. Other calls would be cut off, so they get a moment to end."""
+        await self._draining.wait()
+        desk.take_no_more()
+        await self._stopping.wait_for(lambda: desk.is_with_keepers, limits.DRAIN_S)
+        if self._stop.is_set():
+            await asyncio.Future()
+
     async def _stopped(self, journal: Journal, desk: RunDesk) -> None:
         await self._stop.wait()
-        log.info("Stopping, and ending every run.")
+        log.info("Ending every run.")
         await desk.stop()
         with suppress(TimeoutError):
             async with asyncio.timeout(limits.LAST_REPORTS_S):
@@ -186,7 +197,7 @@ class _Daemon:
     def _note_offline(self, error: GatewayError) -> None:
         if str(error) != self._offline:
             self._offline = str(error)
-            log.warning("%s Runs carry on, and the Hand keeps dialling.", error)
+            log.warning("%s Runs carry on, and the Hand keeps dialling.", error, extra={"event": "mind.offline"})
 
 
 async def _race(*work: Coroutine[Any, Any, object]) -> None:

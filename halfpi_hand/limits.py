@@ -26,6 +26,10 @@ SPOOL_CHECK_S = 1.0
 """How often a keeper looks whether its folder has been deleted."""
 STOP_WAIT_S = 15.0
 """How long `stop` waits for the daemon, and then for the keepers, before it kills them."""
+DRAIN_S = 3.0
+"""How long SIGTERM waits for the calls that no keeper holds."""
+STOPPING_S = 12.0
+"""From a signal until the daemon is ended by force."""
 LAST_REPORTS_S = 1.0
 """How long a stopping daemon waits for Mind to acknowledge the runs that it ended."""
 

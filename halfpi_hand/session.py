@@ -66,7 +66,11 @@ class Session:
     async def serve(self, welcome: Welcome) -> None:
         """Until the link ends. Cancelling changes no run."""
         await self._advertise()
-        log.info("Connected to Mind as %s.", welcome.name)
+        log.info(
+            "Connected to Mind as %s.",
+            welcome.name,
+            extra={"event": "mind.online", "device": welcome.device, "url": self._link.url},
+        )
         self._uplink.link = self._link
         try:
             async with self._ferry.using(self._link), asyncio.TaskGroup() as tasks:

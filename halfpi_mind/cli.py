@@ -1,7 +1,6 @@
 """Mind's command line. The admin commands are a Face like any other, with the key in Mind's folder."""
 
 import asyncio
-import logging
 import os
 import sys
 from pathlib import Path
@@ -17,8 +16,10 @@ from halfpi_core.announcing import Urls, Withdraw, address_from, print_announcem
 from halfpi_core.checkup import NoModel, announce_spending, finish
 from halfpi_core.console import print_devices, print_invitation, print_json, printable
 from halfpi_core.listening import listen, split_address
+from halfpi_core.logs import Format, FormatOption, Level, LevelOption, logging_as
 from halfpi_core.supervision import MIND, supervised
 from halfpi_mind.installing import install_service
+from halfpi_mind.retention.cli import storage
 from halfpi_mind.server import files
 from halfpi_mind.server.address import Announcement, announced
 from halfpi_mind.store.location import Location
@@ -44,14 +45,20 @@ def mind(
 
 
 @app.command()
-@supervised(MIND)
 def serve(
     address: Annotated[
         str | None,
         typer.Option("--listen", metavar="HOST:PORT", help="Default: `listen` in mind.toml, or 127.0.0.1:15708."),
     ] = None,
+    log_format: FormatOption = Format.TEXT,
+    log_level: LevelOption = Level.INFO,
 ) -> None:
     """Run Mind in the foreground."""
+    with logging_as("mind", log_format, log_level), supervised(MIND):
+        _serve(address)
+
+
+def _serve(address: str | None) -> None:
     if sys.platform == "win32":
         raise HalfPiError("Mind does not run natively on Windows.", "Run it under WSL2.")
     from halfpi_mind.config import DEFAULT_PORT, load_mind_config
@@ -63,9 +70,6 @@ def serve(
         host, port = split_address(config.listen if address is None else address, DEFAULT_PORT)
     except ValueError as error:
         raise HalfPiError(f"--listen: {error}.") from None
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("halfpi_mind").setLevel(logging.INFO)
-    logging.getLogger("uvicorn").setLevel(logging.ERROR)  # its warnings let any stranger fill the log
     with exclusive(folder / files.LOCK, "Mind"):
         files.refuse_moved(Location.of(config.database, folder))
         listener, bound = listen(host, port, "Choose another address with --listen, or with `listen` in mind.toml.")
@@ -182,6 +186,8 @@ def move_to(
         )
         print(printable("\n".join(lines)))
 
+
+app.command()(storage)
 
 audit = typer.Typer(help="Check the audit trail. `halfpi audit` reads it.", no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(audit, name="audit")

@@ -10,7 +10,9 @@ from gateway_core.wire import Mode
 from halfpi_core import Settings, WebUrl, load_config, running_web_url
 from halfpi_core.listening import split_address
 from halfpi_mind.models.settings import KeySettings, ModelSettings
+from halfpi_mind.monitoring.settings import MetricsSettings
 from halfpi_mind.notifications.settings import NotificationSettings
+from halfpi_mind.retention.settings import RetentionSettings
 from halfpi_mind.search.settings import EmbeddingSettings
 from halfpi_mind.store.location import check_database_url
 from halfpi_mind.web.settings import WebSettings
@@ -27,6 +29,8 @@ class Limits(Settings):
     """How long a run waits for an offline Hand before it ends as never started."""
     lease_grace_s: _Seconds = 600
     """How long a Hand may stay silent, beyond a run's own timeout, before the run is lost."""
+    drain_s: Annotated[float, Field(ge=0, le=3600)] = 3
+    """How long a Mind that is told to stop waits for the model calls under way."""
 
 
 class BudgetSettings(Settings):
@@ -52,6 +56,8 @@ class MindFile(Settings):
     notifications: NotificationSettings = Field(default_factory=NotificationSettings)
     web: WebSettings = Field(default_factory=WebSettings)
     embeddings: EmbeddingSettings | None = None
+    metrics: MetricsSettings | None = None
+    retention: RetentionSettings = Field(default_factory=RetentionSettings)
 
     @property
     def key_tables(self) -> tuple[KeySettings, ...]:

@@ -6,7 +6,7 @@ from halfpi_mind.cli import device_names
 GUIDE = Guide(
     "halfpi-mind",
     sections={
-        "Run Mind": ("setup", "serve", "install-service", "status", "doctor", "audit", "completion"),
+        "Run Mind": ("setup", "serve", "install-service", "status", "doctor", "storage", "audit", "completion"),
         "The store, while Mind is stopped": ("move-to",),
         "Devices, while Mind runs": ("invite", "devices", "revoke", "announce"),
     },
@@ -16,6 +16,7 @@ GUIDE = Guide(
         "announce": ("halfpi-mind announce wss://mind.example.org", "halfpi-mind announce  # who has heard"),
         "move-to": ("halfpi-mind move-to postgresql://halfpi@db.example.org/halfpi  # the password is in ~/.pgpass",),
         "install-service": ("halfpi-mind install-service --listen 0.0.0.0:15708",),
+        "storage": ("halfpi-mind storage", "halfpi-mind storage --output-days 30  # what would go with that"),
         "invite": ("halfpi-mind invite hand study", "halfpi-mind invite face laptop --url wss://mind.example.org"),
     },
     lookups={"revoke name": device_names},

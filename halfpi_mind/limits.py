@@ -117,3 +117,8 @@ POSTGRESQL_IDLE_WRITER_S = 8
 
 ANNOUNCE_WAIT_S = 2
 """How long `announce` waits for the devices that are online to answer."""
+
+CLOSING_S = 6
+"""How long a stop may take beyond `limits.drain_s`."""
+SCRAPE_S = 5
+"""How long a scrape of the metrics waits for its request, and for the store."""

@@ -232,7 +232,7 @@ class Card(Record):
 
 
 class FileDiff(Record):
-    """What one run did to one file. `diff` is empty if it was past a quota."""
+    """What one run did to one file. `diff` is empty if it was past a quota, or has expired."""
 
     run: str
     hand: str
@@ -240,6 +240,7 @@ class FileDiff(Record):
     path: str
     change: Literal["added", "modified", "deleted"]
     diff: str
+    expired: bool = False
 
 
 class ProjectPlace(Record):

@@ -42,6 +42,7 @@ def _print_file(history: list[FileDiff], *, raw: bool) -> str | None:
 
     rows = [exact(row) for file in history if file.diff for row in file.diff.removesuffix("\n").split("\n")]
     trouble = None if all(file.diff for file in history) else "was past a quota, so not all of it was kept."
+    trouble = "has expired." if any(file.expired for file in history) else trouble
     if sys.stdout.isatty():
         for row in rows:
             print(styled(row, _STYLES.get(row[:1], Style.BOLD), sys.stdout), flush=True)

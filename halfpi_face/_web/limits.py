@@ -16,6 +16,10 @@ BODY_BYTES = MAX_MESSAGE_BYTES + 4 * 1024 * 1024
 """The most that one request to Mind carries, images included, with room for JSON's escapes."""
 SMALL_BODY_S = 30.0
 BODY_S = 600.0
+DRAIN_S = 3
+"""How long a stop waits for the changes under way."""
+STOPPING_S = 9
+"""From a signal until the process is ended by force."""
 STOP_S = 1
 """How long a stopping server waits before it cuts the connections that are left."""
 KEY_CHARS = 1000

@@ -1,6 +1,7 @@
 """The links to Mind: one for each key that is in use, shared by that key's requests."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
 from dataclasses import dataclass, field, replace
@@ -24,6 +25,8 @@ from halfpi_face._web.credentials import Credential
 from halfpi_face._web.errors import Rejected, too_many, unauthenticated
 from halfpi_face._web.minds import OtherMind, ServedBook, ServedMind
 from halfpi_face._web.strangers import Turnstile
+
+log = logging.getLogger(__name__)
 
 _TIMING = Timing(handshake_s=limits.DIAL_S, max_redial_s=limits.REDIAL_S)
 _Name = tuple[str, str]
@@ -61,6 +64,7 @@ class Links:
         self._mind.accepted(ticket.mind_key, ticket.url)
         for key in filter(None, (identity.public_key, reading_key)):
             self._remember((key, ticket.mind_key))
+        log.info("%s has joined.", pairing.name, extra={"event": "device.joined", "device": pairing.device})
         return pairing
 
     @asynccontextmanager

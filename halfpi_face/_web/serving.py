@@ -2,14 +2,13 @@
 
 import asyncio
 import logging
-import signal
 from contextlib import suppress
 from pathlib import Path
 
 from pydantic import ConfigDict
 
 from gateway_core import is_loopback
-from halfpi_core import HalfPiError, Settings, WebUrl, announcing_web, check_web_url, home, load_config
+from halfpi_core import HalfPiError, Settings, Stopping, WebUrl, announcing_web, check_web_url, home, load_config
 from halfpi_core.listening import Address, listen, split_address
 from halfpi_face._web import limits
 from halfpi_face._web.certificates import Certificate
@@ -40,17 +39,14 @@ def serve_web(listen_at: str, mind_url: str | None, url: str | None, cert: Path 
         mind = ServedMind(home(), mind_url, adopts=private)
         if not (private or mind.expected):
             raise HalfPiError("Beyond loopback, the web Face must know which Mind it serves.", NAME_A_MIND)
-        logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
-        logging.getLogger("uvicorn.error").setLevel(logging.ERROR)  # it warns of every malformed request
-        log.setLevel(logging.INFO)
         link_url = site.url or _own_url(address, certificate)
         with asyncio.Runner() as runner, announcing_web(link_url):
-            stop, loop = asyncio.Event(), runner.get_loop()
-            for number in (signal.SIGTERM, signal.SIGINT):
-                signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(stop.set))
+            stop = Stopping(runner.get_loop(), limits.STOPPING_S)
             whose = "this home's Mind" if mind.expected else "the Mind of the first ticket"
             whose = f"the Mind at {place.url}" if (place := mind.place) else whose
-            log.info("The web Face is at %s (listening on %s), for %s.", link_url, address, whose)
+            log.info(
+                "The web Face is at %s (listening on %s), for %s.", link_url, address, whose, extra={"event": "started"}
+            )
             log.info("To pair a browser or a phone, run `halfpi web pair NAME`.")
             from halfpi_face._web.port import serve_port  # a slow import; callers queue meanwhile
 

@@ -56,7 +56,7 @@ class AgentService:
             if asked := await asyncio.to_thread(notes.question, given.step):
                 case.answer(self._checked(given, asked, facts))
         except OSError as error:
-            log.warning("An answer for run %s could not be passed on: %s.", given.run, error.strerror)
+            log.warning("An answer could not be passed on: %s.", error.strerror, extra={"run": given.run})
 
     async def _notes(self, query: FetchNotes) -> FetchedNotes:
         deadline = asyncio.get_running_loop().time() + query.wait_s
@@ -75,7 +75,7 @@ class AgentService:
         except TimeoutError:
             return FetchedNotes(query=query.query, next=query.after)
         except OSError as error:
-            log.warning("The notes of run %s cannot be read: %s.", query.run, error.strerror)
+            log.warning("An agent's notes cannot be read: %s.", error.strerror, extra={"run": query.run})
             return FetchedNotes(query=query.query, next=query.after, ended=query.run not in self.desk.active)
 
     async def _reader(self, run: str) -> NoteReader:
@@ -93,7 +93,7 @@ class AgentService:
             if policy.rules.approvers:
                 self._check_signature(policy, given, asked, facts)
         except ToolRefused as refusal:
-            log.warning("A step of run %s was refused. %s", given.run, refusal)
+            log.warning("An agent's step was refused. %s", refusal, extra={"run": given.run})
             return answer.model_copy(update={"allow": False, "reason": str(refusal)[:2000]})
         return answer.model_copy(update={"answers": given.answers}) if asked.tool == _ASK_USER else answer
 

@@ -31,7 +31,7 @@ class RunDesk:
         self._room = asyncio.Event()
         self._workers: set[asyncio.Task[None]] = set()
         self._unrecorded: dict[str, tuple[Heading, Outcome]] = {}
-        self._stopping = False
+        self._stopping = self._leaving = False
 
     async def recover(self) -> None:
         """Take up what an earlier daemon left unfinished."""
@@ -41,6 +41,8 @@ class RunDesk:
 
     async def receive(self, message: Dispatch | Halt) -> None:
         crash_point("hand.received")
+        if self._leaving and message.run not in self.active:
+            return
         while len(self._workers) >= limits.PENDING_RUNS and message.run not in self.active:
             self._room.clear()
             await self._room.wait()
@@ -76,6 +78,15 @@ class RunDesk:
         if self._workers:
             await asyncio.wait(self._workers)
 
+    def take_no_more(self) -> None:
+        """Mind sends what is ignored again, to the next daemon."""
+        self._leaving = True
+
+    @property
+    def is_with_keepers(self) -> bool:
+        """Whether the next daemon could pick up every run where it is."""
+        return all(run.running for run in self.active.values())
+
     async def record_late(self) -> None:
         """Try again to record the ends that the disk would not take."""
         for id, (heading, outcome) in list(self._unrecorded.items()):
@@ -103,7 +114,7 @@ class RunDesk:
         except JournalDamaged:
             raise
         except Exception as error:  # or Mind, by resending it, would bring down one daemon after another
-            log.exception("Run %s could not be followed", run.id)
+            log.exception("A run could not be followed", extra={"run": run.id})
             run.spool.cancel(End.CANCELLED)
             outcome = outcomes.broken(error)
             await self._record(run.id, Heading(), outcome)
@@ -141,13 +152,15 @@ class RunDesk:
             await self._journal.finish(id, heading, outcome, durable=durable)
         except OSError as error:
             if id not in self._unrecorded:
-                log.warning("The end of run %s is not recorded yet: %s.", id, error)
+                log.warning("The end of a run is not recorded yet: %s.", error, extra={"run": id})
             self._unrecorded[id] = heading, outcome
             if len(self._unrecorded) > limits.UNRECORDED_OUTCOMES:
                 del self._unrecorded[next(iter(self._unrecorded))]
             return
         crash_point("hand.finished")
         self._unrecorded.pop(id, None)
+        facts = {"run": id, "tool": heading.tool, "status": outcome.status, "exit_code": outcome.exit_code}
+        log.log(logging.INFO if durable else logging.DEBUG, "Run ended.", extra={"event": "run.ended", **facts})
         self.spool(id).retire()
 
     async def _report(self, id: str, outcome: Outcome) -> None:

@@ -1,5 +1,7 @@
 """An approval's row, and its changes of state."""
 
+import logging
+
 from sqlalchemy import bindparam
 
 from gateway_core.wire import Proof
@@ -14,6 +16,8 @@ from halfpi_mind.runs.records import Run
 from halfpi_mind.store.rows import Stored
 from halfpi_mind.store.schema import approvals
 from halfpi_mind.store.transaction import Reader, new_id
+
+log = logging.getLogger(__name__)
 
 _PENDING = approvals.select().where(approvals.c.state == State.PENDING, approvals.c.run == bindparam("run"))
 
@@ -53,6 +57,8 @@ def request(desk: Desk, run: Run) -> None:
         expires_at=desk.now + desk.limits.approval_wait_s,
     ).insert(desk.tx)
     desk.emit("approval.requested", turn=run.turn, run=run.id, approval=approval.id)
+    ids = {"event": "approval.requested", "approval": approval.id, "turn": run.turn, "run": run.id}
+    desk.tx.on_commit.append(lambda: log.info("Approval requested.", extra=ids))
     causes.approval_requested(desk, approval.id, run)
 
 

@@ -25,6 +25,7 @@ _ENTRIES = (
 )
 _ERASURES = select(audit.c.conversation).where(audit.c.type.in_(("conversation.deleted", "conversation.erased")))
 _BLANKINGS = select(audit.c.facts).where(audit.c.type == "run.erased")
+_EXPIRIES = select(audit.c.facts).where(audit.c.type == "output.expired").order_by(audit.c.seq)
 
 
 class ChainBroken(HalfPiError):
@@ -49,11 +50,12 @@ def verify(location: Location, chain: Chain, earlier_head: str | None = None) ->
 def verify_snapshot(reader: Reader, chain: Chain, earlier_head: str | None = None) -> Intact:
     seq, head, met = 0, "", earlier_head is None
     erased = {row.conversation for row in reader.all(_ERASURES)}  # these entries are checked below like any other
-    blanked = _blanked(reader)
+    blanked, stubs = _blanked(reader), _stubs(reader)
     remembered: dict[str, tuple[str, str | None]] = {}
     for row in reader.connection.execute(_ENTRIES, execution_options={"yield_per": limits.COPY_ROWS}):
         seq += 1
-        if problem := _problem(row, seq, chain.link(head, row._asdict()), row.conversation in erased, blanked):
+        digest, link = stubs.get(row.content, row.content_digest), chain.link(head, row._asdict())
+        if problem := _problem(row, seq, link, digest, row.conversation in erased, blanked):
             raise ChainBroken(f"The audit trail is broken at entry {seq}: {problem}.")
         if row.type.startswith("memory."):
             facts = json.loads(row.facts)
@@ -80,7 +82,16 @@ def _blanked(reader: Reader) -> set[str]:
     return ids
 
 
-def _problem(row: Row[Any], seq: int, expected_hash: str, erased: bool, blanked: set[str]) -> str | None:
+def _stubs(reader: Reader) -> dict[str, str]:
+    """The digests of what retention has put in the place of output."""
+    digests: dict[str, str] = {}
+    for row in reader.connection.execute(_EXPIRIES):
+        with suppress(ValueError, TypeError, KeyError):
+            digests |= json.loads(row.facts)["digests"]
+    return digests
+
+
+def _problem(row: Row[Any], seq: int, expected_hash: str, digest: str, erased: bool, blanked: set[str]) -> str | None:
     if row.seq != seq:
         return "it is missing"
     if row.hash != expected_hash:
@@ -89,6 +100,6 @@ def _problem(row: Row[Any], seq: int, expected_hash: str, erased: bool, blanked:
         return None if erased else "the text that it refers to is missing"
     if row.content in blanked and (row.salt, row.shown, row.body) == BLANK:
         return None
-    if row.content and digest_of(row.salt, row.shown, row.body) != row.content_digest:
+    if row.content and digest_of(row.salt, row.shown, row.body) != digest:
         return "the text that it refers to has been altered"
     return None

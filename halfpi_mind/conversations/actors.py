@@ -12,7 +12,7 @@ from halfpi_core import crash_point
 from halfpi_mind import limits
 from halfpi_mind.conversations.desk import Desk, Surroundings
 from halfpi_mind.conversations.feed import Feed, Feeds
-from halfpi_mind.conversations.jobs import Agenda, Job
+from halfpi_mind.conversations.jobs import Agenda, Job, Think, UseOwnTool
 from halfpi_mind.store.database import Database
 from halfpi_mind.store.transaction import Transaction
 from halfpi_mind.store.writer import StoreUnavailable
@@ -58,6 +58,7 @@ class Actors:
         self._actors: dict[str, _Actor] = {}
         self._holders: dict[str, _Actor] = {}
         self._step, self._work = step, work
+        self._held_back: tuple[type[Job], ...] = ()
 
     async def change(self, conversation: str, change: Callable[[Desk], T], name: str) -> T:
         """Commit a change together with the steps that follow from it. `name` names its crash points.
@@ -86,6 +87,16 @@ class Actors:
 
     def resume(self, conversation: str) -> None:
         self._load(conversation).nudge()
+
+    def wind_down(self) -> None:
+        """Start no more model calls or tools of Mind's own. They stay due, and the next start makes them."""
+        self._held_back = (Think, UseOwnTool)
+
+    @property
+    def is_thinking(self) -> bool:
+        """Whether one of those that are held back is still under way."""
+        jobs = (each for actor in self._actors.values() for each in actor.jobs.items())
+        return any(isinstance(job, self._held_back) and not task.done() for job, task in jobs)
 
     def hand_changed(self, hand: str) -> None:
         for actor in self._actors.values():
@@ -134,7 +145,7 @@ class Actors:
         for job in actor.jobs.keys() - set(actor.agenda.jobs):
             actor.jobs.pop(job).cancel()
         for job in actor.agenda.jobs:
-            if job not in actor.jobs:
+            if job not in actor.jobs and not isinstance(job, self._held_back):
                 actor.jobs[job] = workers.start(self._do(actor, job))
 
     async def _commit(self, actor: _Actor, change: Callable[[Desk], T] | None, name: str) -> T | None:
@@ -165,7 +176,7 @@ class Actors:
         """No step could be taken. Wait for the store, or fail the turn whose step it was."""
         actor.agenda.review_in_s = limits.STORE_RETRY_S
         if not isinstance(error, StoreUnavailable):
-            log.error("Conversation %s could not take its next step", actor.id, exc_info=error)
+            log.error("A conversation could not take its next step", exc_info=error, extra={"conversation": actor.id})
             try:
                 await self._commit(actor, partial(turns.fail_current, error=error), "failure")
             except Exception:
@@ -175,7 +186,7 @@ class Actors:
         try:
             await self._work(job)
         except Exception as error:
-            log.exception("A job of conversation %s broke", actor.id)
+            log.exception("A job broke", extra={"conversation": actor.id, "turn": getattr(job, "turn", None)})
             with suppress(Exception):
                 await self.insist(actor.id, partial(turns.fail_current, error=error), "failure")
 

@@ -5,7 +5,18 @@ from sqlalchemy import select
 from halfpi_mind.conversations.desk import Desk
 from halfpi_mind.memory import givens
 from halfpi_mind.search import messages as indexed
-from halfpi_mind.store.schema import changes, contents, delegations, inbox, known_urls, messages, rules, runs, turns
+from halfpi_mind.store.schema import (
+    changes,
+    contents,
+    delegations,
+    inbox,
+    known_urls,
+    messages,
+    rules,
+    runs,
+    turn_outputs,
+    turns,
+)
 
 
 def erase_content(desk: Desk) -> None:
@@ -17,6 +28,9 @@ def erase_content(desk: Desk) -> None:
     tx.execute(runs.update().where(*ended).values(fingerprint="", grant=None, signature=None))
     tx.execute(turns.update().where(its_turns).values(failures="{}"))
     tx.execute(rules.delete().where(rules.c.turn.in_(select(turns.c.id).where(its_turns))))
+    tx.execute(
+        turn_outputs.update().where(turn_outputs.c.id.in_(select(turns.c.id).where(its_turns))).values(size=None)
+    )
     spared = [content for run in held for content in (run.args, run.answers) if content]
     tx.execute(contents.delete().where(contents.c.conversation == conversation.id, contents.c.id.not_in(spared)))
     for table in (messages, inbox, known_urls):

@@ -1,6 +1,7 @@
 """A Face's commands for changing and deleting conversations."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from gateway_core.wire import ChangeConversation, ConversationInfo, DeleteConversation, Role
 from halfpi_mind.audit import chain as audit
@@ -42,7 +43,8 @@ class ManagingCommands:
         return await self.database.read(lambda reader: listing.one(reader, self.openings.config, id))
 
     async def delete(self, command: DeleteConversation, asker: Asker) -> None:
-        id = await self.openings.open(command.conversation, asker, str, lambda desk: _erase(desk, asker), create=False)
+        delete = partial(delete_conversation, by=asker.name, device=asker.device)
+        id = await self.openings.open(command.conversation, asker, str, delete, create=False)
         self.feeds.of(id).forget()
         await self.database.flush_log()
 
@@ -56,19 +58,19 @@ def _rename(desk: Desk, name: str | None) -> None:
     desk.conversation.name = name
 
 
-def _erase(desk: Desk, asker: Asker) -> str:
+def delete_conversation(desk: Desk, by: str, device: str) -> str:
     """Its content goes. The sequence numbers, request ids, spending and audit entries that refer to it stay."""
     conversation, tx = desk.conversation, desk.tx
     if unfinished := [*desk.turns, *desk.runs]:
         raise Conflict(f"It still has work under way. Wait for that, or run `halfpi cancel {unfinished[0].id}`.")
     erasing.erase_changes(desk)
     erasing.erase_content(desk)
-    forgetting.conversation_deleted(tx, conversation.id, by=asker.device)
+    forgetting.conversation_deleted(tx, conversation.id, by=device)
     outbox.erase(tx, conversation.id)
     if run := keeping.run_in(tx, conversation.id):
         run.update(tx, inputs=None, data=None, output=None, error=None, erased="inputs outputs messages")
     _rename(desk, None)
     conversation.deleted_at = desk.now
-    desk.emit("conversation.deleted", by=asker.name)
-    audit.record(tx, "conversation.deleted", by=asker.name, conversation=conversation.id)
+    desk.emit("conversation.deleted", by=by)
+    audit.record(tx, "conversation.deleted", by=by, conversation=conversation.id)
     return conversation.id

@@ -52,7 +52,9 @@ class Follower:
             elif (silences := silences + 1) < limits.NOTES_ATTEMPTS:
                 await asyncio.sleep(limits.NOTES_PAUSE_S)
             else:
-                log.warning("The Hand did not give the last notes of %s, so some steps may be missing.", job.run)
+                log.warning(
+                    "The Hand did not give the last notes, so some steps may be missing.", extra={"run": job.run}
+                )
                 return
 
     async def _cursor(self, run: str) -> int | None:

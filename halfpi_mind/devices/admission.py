@@ -1,6 +1,5 @@
 """Who may open a link."""
 
-import logging
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,8 +10,6 @@ from halfpi_mind.devices.records import Device
 from halfpi_mind.store.database import Database
 from halfpi_mind.store.transaction import Transaction
 from halfpi_mind.store.writer import StoreUnavailable
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -57,7 +54,6 @@ class Doorkeeper:
             if isinstance(result, Goodbye):
                 return result
             device, replaced = result
-            transaction.on_commit.append(lambda: log.info("%s has joined as a %s.", device.name, device.kind.title()))
             if replaced:
                 transaction.on_commit.append(lambda: self.on_revoked(replaced.id))
             return device

@@ -88,7 +88,7 @@ def net(rows: Sequence[Row[Any]]) -> tuple[CardFile, ...]:
 def diffs(reader: Reader, turn: str) -> list[FileDiff]:
     rows = of_turn(reader, turn)
     kept = (reader.get(contents_table, id) for id in {row.diffs for row in rows})  # not if a pack doesn't log them
-    stored = {content.id: json.loads(content.body) for content in kept if content}
+    stored = {content.id: json.loads(content.body) for content in kept if content}  # None once they have expired
     return [
         FileDiff(
             run=row.run,
@@ -96,7 +96,8 @@ def diffs(reader: Reader, turn: str) -> list[FileDiff]:
             workspace=row.workspace,
             path=row.path,
             change=row.change,
-            diff=stored[row.diffs][row.position] if row.diffs in stored else "",
+            diff=stored[row.diffs][row.position] if stored.get(row.diffs) else "",
+            expired=stored.get(row.diffs, ()) is None,
         )
         for row in rows
     ]

@@ -49,7 +49,7 @@ class Router:
         except Refusal as refusal:
             return refuse(request, refusal)
         except Exception as error:
-            log.exception("The command %r from %s broke", request.op, face.name)
+            log.exception("The command %r from %s broke", request.op, face.name, extra={"device": face.device})
             return refuse(request, Refusal(f"Mind failed unexpectedly ({type(error).__name__}). Its log says more."))
 
     def _route(self, request: Request, face: Welcome) -> _Route:

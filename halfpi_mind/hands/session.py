@@ -80,14 +80,14 @@ class HandSessions:
         self._offer_changed()
         self.actors.hand_changed(hand)
         self.tasks.start(self._tell_packs(peer.welcome.name))
-        log.info("Hand %s is online.", peer.welcome.name)
+        log.info("Hand %s is online.", peer.welcome.name, extra={"event": "hand.online", "device": hand})
         try:
             await self._listen(hand, here, unstored)
         finally:
             presence.leave(hand)
             self.copies.leave(peer.link)
             self.actors.hand_changed(hand)
-            log.info("Hand %s is offline.", peer.welcome.name)
+            log.info("Hand %s is offline.", peer.welcome.name, extra={"event": "hand.offline", "device": hand})
             self.tasks.start(self._note_last_heard(hand, time.time() - peer.link.silent_s))
 
     async def _listen(self, hand: str, here: HandLink, unstored: Advert | None) -> None:

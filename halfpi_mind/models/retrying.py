@@ -73,7 +73,8 @@ class RetryingModel:
                 kind = ContextOverflow if failure.overflow else ModelError
                 raise kind(" ".join(filter(None, (cause, patience.account(failure), failure.advice))))
             reason = f"{cause} Trying again in {wait_s:.1f} s."
-            log.info("%s", reason)
+            facts = {"event": "model.retry", "model": self.name, "wait_s": round(wait_s, 1)}
+            log.info("%s", cause.partition(": ")[0], extra=facts)  # the provider's own words may quote the request
             progress("retry", reason)
             await asyncio.sleep(wait_s)
 

@@ -2,16 +2,16 @@
 
 import asyncio
 import logging
-import signal
 import socket
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 from pathlib import Path
 
-from gateway_core import Hub, Identity, Peer
+from gateway_core import VERSION, Hub, Identity, Peer
 from gateway_core.wire import Kind
-from halfpi_core import home
+from halfpi_core import Stopping, home
 from halfpi_core.listening import Address
+from halfpi_mind import limits
 from halfpi_mind.agent.histories import Histories
 from halfpi_mind.agent.own_tools import Reach
 from halfpi_mind.agent.recollection import Recollector
@@ -62,6 +62,7 @@ from halfpi_mind.memory_files.survey import Surveyor
 from halfpi_mind.models.interface import Model
 from halfpi_mind.models.keys import Keys
 from halfpi_mind.models.providers import open_model
+from halfpi_mind.monitoring.monitor import Monitor, monitoring
 from halfpi_mind.notifications.commands import NotificationCommands
 from halfpi_mind.notifications.courier import Courier
 from halfpi_mind.notifications.outbox import Outbox
@@ -82,6 +83,7 @@ from halfpi_mind.packs.triggers.endpoint import Webhooks
 from halfpi_mind.packs.triggers.hooks import WebhookCommands
 from halfpi_mind.packs.triggers.scheduler import keep_schedules
 from halfpi_mind.projects.commands import ProjectCommands
+from halfpi_mind.retention.sweeper import Sweeper
 from halfpi_mind.runs.commands import RunCommands
 from halfpi_mind.search.commands import SearchCommands
 from halfpi_mind.search.library import Library
@@ -109,12 +111,10 @@ log = logging.getLogger(__name__)
 
 async def serve(folder: Path, config: MindConfig, listener: socket.socket, address: Address) -> None:
     """Serve until SIGTERM or SIGINT. Unfinished turns stay in the store, and the next start carries them on."""
-    stop = asyncio.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    stop = Stopping(asyncio.get_running_loop(), config.limits.drain_s + limits.CLOSING_S)
     location = Location.of(config.database, folder)
-    async with Port(listener) as port:
-        be_active = partial(_be_active, folder, config, address, port, stop)
+    async with monitoring(config.metrics) as monitor, Port(listener) as port:
+        be_active = partial(_be_active, folder, config, address, port, stop, monitor)
         if not location.is_postgresql:
             await be_active(None)
             return
@@ -126,23 +126,24 @@ async def serve(folder: Path, config: MindConfig, listener: socket.socket, addre
             port.open()
 
         identity = files.mind_identity(folder)
-        await Candidate(location, folder, identity, address).take_turns(be_active, stand_by, stop)
+        await Candidate(location, folder, identity, address).take_turns(be_active, stand_by, stop.asked)
 
 
 async def _be_active(
-    folder: Path, config: MindConfig, address: Address, port: Port, stop: asyncio.Event, term: Term | None
+    folder: Path, config: MindConfig, address: Address, port: Port, stop: Stopping, monitor: Monitor, term: Term | None
 ) -> None:
     """All that the active Mind does. Nothing that is made here outlives the call, which may be made again."""
     identity = files.mind_identity(folder)
     owner = Identity.load_or_create(folder / files.OWNER_KEY)
     async with AsyncExitStack() as stack:
         location = Location.of(config.database, folder)
-        database = await stack.enter_async_context(open_database(location, Chain.of(identity).extend, term))
+        finish = monitor.watching(Chain.of(identity).extend)
+        database = await stack.enter_async_context(open_database(location, finish, term))
         await database.write(lambda transaction: ensure_owner(transaction, owner))
         shelf = Shelf.read()
         await database.write(shelf.stock)
         await database.write(lambda transaction: pack_models.note(transaction, config.models))
-        models = {name: open_model(settings, folder) for name, settings in config.models.items()}
+        models = {name: monitor.measured(name, open_model(table, folder)) for name, table in config.models.items()}
         for model in models.values():
             stack.push_async_callback(model.close)
         if not models:
@@ -160,13 +161,24 @@ async def _be_active(
             tasks.start(keep_schedules(database, prober))
             tasks.start(dispatch_events(database, prober))
             tasks.start(keep_watching(database, prober))
+            tasks.start(Sweeper(database, actors, config.retention).run())
             tasks.start(lapsing.warn(database, prober))
             announce(folder, address, identity.public_key)
-            log.info("Mind is listening on %s.", address)
+            log.info("Mind is listening on %s.", address, extra={"event": "started", "version": VERSION})
             async with port.serving(hub, [Webhooks(database, identity, prober).route]):
-                await stop.wait()
-        with suppress(StoreUnavailable):
-            await database.write(forgive_attempts)
+                with monitor.active(database, hub.online):
+                    await stop.asked.wait()
+                port.refuse()
+                actors.wind_down()
+                await stop.wait_for(lambda: not actors.is_thinking, config.limits.drain_s)
+                tasks.cancel()  # before the links close, so that nothing takes the Hands for offline
+                await _forgive(database)  # now too, in case a second signal leaves no time later
+        await _forgive(database)
+
+
+async def _forgive(database: Database) -> None:
+    with suppress(StoreUnavailable):
+        await database.write(forgive_attempts)
 
 
 def _assemble(

@@ -67,8 +67,12 @@ class Port:
         try:
             yield
         finally:
-            self._gateway = self._pages = _STANDING_BY
+            self.refuse()
             await hub.close()
+
+    def refuse(self) -> None:
+        """Answer newcomers with 503. Links and requests that are open go on."""
+        self._gateway = self._pages = _STANDING_BY
 
     async def __aenter__(self) -> Self:
         return self

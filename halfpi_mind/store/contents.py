@@ -33,6 +33,13 @@ def blank(transaction: Transaction, id: str) -> None:
     transaction.update(contents, id, dict(zip(("salt", "shown", "body"), BLANK, strict=True)))
 
 
+def rewrite(transaction: Transaction, id: str, shown: Shown, body: str | None) -> str:
+    """Put other content in its place, under a new salt. Returns its digest."""
+    brief, salt = shown.model_dump_json(exclude_none=True), secrets.token_hex(16)
+    transaction.update(contents, id, {"salt": salt, "shown": brief, "body": body})
+    return digest_of(salt, brief, body)
+
+
 def digest_of(salt: str, shown: str, body: str | None) -> str:
     """The salt is erased with the content, so the digest then gives nothing away."""
     return hashlib.sha256(f"{salt}\n{shown}\n{body or ''}".encode()).hexdigest()

@@ -62,11 +62,11 @@ def test_a_web_face_without_a_pairing_holds_the_address_for_its_tokens(world):
     world.start(hand=False)
     web = Web(world)
     web.start("--mind", world.mind.url)
-    with web.client(web.token("script")) as client:
-        client.get("/api/hands").raise_for_status()
-        world.call("announce", f"ws://127.0.0.1:{(port := spare_port())}")
-        until(lambda: heard(world)["script"] == "held")
-        world.mind.kill()
-        world.mind.port = port
-        world.mind.start()
-        until(lambda: client.get("/api/hands").status_code == 200)
+    client = web.client(web.token("script"))
+    client.get("/api/hands").raise_for_status()
+    world.call("announce", f"ws://127.0.0.1:{(port := spare_port())}")
+    until(lambda: heard(world)["script"] == "held")
+    world.mind.kill()
+    world.mind.port = port
+    world.mind.start()
+    until(lambda: client.get("/api/hands").status_code == 200)

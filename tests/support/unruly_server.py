@@ -19,8 +19,8 @@ def call(name, arguments):
     note(name)
     if name == "crash":
         sys.exit("out of cheese")
-    if name == "hang":
-        time.sleep(600)
+    while name == "hang" and not os.access("go", os.F_OK):
+        time.sleep(0.02)
     while name in ("flood", "endless"):
         sys.stdout.write("junk\n" * 1000 if name == "flood" else "x" * 65536)
     if name == "noisy":

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from gateway_core.wire import Card, CardFile, Mode, RunStatus, TurnStatus
+from gateway_core.wire import Card, CardFile, FileDiff, Mode, RunStatus, TurnStatus
 from halfpi_core import Arguments
 from halfpi_face._mcp import limits
 from halfpi_face._mcp.calls import Call
@@ -63,7 +63,7 @@ async def _cancel_turn(args: OneTurn, call: Call) -> Reply:
 async def _get_diff(args: GetDiff, call: Call) -> Reply:
     files = [file for file in await call.link.run(lambda face: face.diff(args.turn)) if args.path in (None, file.path)]
     whole = "".join(
-        f"# {file.change} {file.hand}:{file.path}\n{file.diff.removesuffix(chr(10)) or '(past the quota for diffs)'}\n"
+        f"# {file.change} {file.hand}:{file.path}\n{file.diff.removesuffix(chr(10)) or _missing(file)}\n"
         for file in files
     )
     end = args.offset + limits.DIFF_CHARS
@@ -167,3 +167,7 @@ TOOLS: tuple[ServerTool[Any], ...] = (
         "cancel_turn", "Cancel a turn", "Stop a turn of yours, and its runs.", Effect.STOPS, OneTurn, _cancel_turn
     ),
 )
+
+
+def _missing(file: FileDiff) -> str:
+    return "(this diff has expired)" if file.expired else "(past the quota for diffs)"

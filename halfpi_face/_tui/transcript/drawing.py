@@ -57,7 +57,8 @@ def patch(diffs: Sequence[FileDiff]) -> list[Text]:
     for file in diffs:
         where = label(f"  {file.change} on {place(file.hand, file.workspace)}", DIM)
         rows += [Text(), label(exact(file.path), "bold") + where]
-        body = file.diff.removesuffix("\n").split("\n") if file.diff else ["(No diff of it was kept.)"]
+        missing = "(This diff has expired.)" if file.expired else "(No diff of it was kept.)"
+        body = file.diff.removesuffix("\n").split("\n") if file.diff else [missing]
         hunks = next((index for index, row in enumerate(body) if row.startswith("@@")), 0)
         head = [row for row in body[:hunks] if row.startswith(("old mode", "new mode"))]
         rows += [label(exact(row).expandtabs(4), _DIFF_STYLES.get(row[:1], "")) for row in (*head, *body[hunks:])]

@@ -75,7 +75,7 @@ def shown_files(files: Sequence[FileDiff], *, whole: bool = False) -> list[Shown
     shown, used = [], 0
     for history in histories.values():
         for file in history:
-            lines = _parsed(file.diff)
+            lines = [Line("note", "This diff has expired.")] if file.expired else _parsed(file.diff)
             room = len(lines) if whole else max(min(limits.DIFF_FILE_LINES, limits.DIFF_PAGE_LINES - used), 0)
             kept = _with_words(lines[:room])
             unfolded = whole or (used < limits.DIFF_OPEN_LINES and file.change != "deleted" and bool(kept))

@@ -65,7 +65,7 @@ async def test_a_server_that_fails_in_a_call_is_not_asked_twice_and_is_started_a
     assert tally(paired)[8:] == ["hang", "start", "pid"]
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
+@pytest.mark.parametrize("how", [signal.SIGKILL, pytest.param(signal.SIGTERM, marks=pytest.mark.slow)])
 async def test_no_process_outlives_the_daemon_and_the_call_is_lost_even_at_read(mind, paired, how):
     configure(paired, unruly(paired, access="read"))
     await paired.start()
@@ -184,3 +184,16 @@ def test_a_hand_without_servers_imports_no_client():
         "import sys, halfpi_hand.daemon; print({'mcp', 'httpx', 'yaml', 'halfpi_hand.mcp.stdio'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", check], text=True) == "set()\n"
+
+
+async def test_sigterm_lets_a_call_under_way_end(mind, paired):
+    configure(paired, unruly(paired, access="read"))
+    await paired.start()
+    await mind.dispatch("r", use("u.hang", "read"))
+    await until(lambda: "hang" in tally(paired))
+    paired.process.send_signal(signal.SIGTERM)
+    (paired.work / "go").touch()
+    assert await paired.process.wait() == 0
+    await paired.start()
+    assert (await mind.run(use("u.hang", "read"), "r")).status == "succeeded"
+    assert tally(paired).count("hang") == 1

@@ -1,0 +1,1 @@
+"""What an operator sees of a running Mind: its log and its metrics."""

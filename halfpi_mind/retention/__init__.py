@@ -1,0 +1,1 @@
+"""Bounding what the store keeps."""
