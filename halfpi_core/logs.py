@@ -5,14 +5,15 @@ Give ids as fields, with `extra={"event": "run.ended", "run": id}`. Never log a 
 
 import json
 import logging
+import os
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
 from enum import StrEnum, auto
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import typer
 
@@ -40,15 +41,44 @@ class Level(StrEnum):
     ERROR = auto()
 
 
-FormatOption = Annotated[Format, typer.Option(envvar="HALFPI_LOG_FORMAT", help="json gives one object a line.")]
-LevelOption = Annotated[Level, typer.Option(envvar="HALFPI_LOG_LEVEL", help="The least that is logged.")]
+FormatOption = Annotated[Format | None, typer.Option(help="Default: $HALFPI_LOG_FORMAT, or text.")]
+LevelOption = Annotated[Level | None, typer.Option(help="Default: $HALFPI_LOG_LEVEL, or info.")]
+W = TypeVar("W", bound=StrEnum)
 
 
 @contextmanager
-def logging_as(program: str, format: Format, level: Level) -> Iterator[None]:
-    """Set logging up for the rest of the process. In JSON, an error that ends the block is a record too."""
+def logging_as(
+    program: str, format: Format | None, level: Level | None, within: AbstractContextManager[None]
+) -> Iterator[None]:
+    """Set logging up for the rest of the process. In JSON, an error that ends the block is a record too.
+
+    `within` is entered first, since it may load a service's variables, and it has the first say on an error.
+    """
+    try:
+        with within:
+            format = format or _from_variable("HALFPI_LOG_FORMAT", Format.TEXT)
+            formatter = _Json(program) if format is Format.JSON else _Text()
+            _configure(formatter, level or _from_variable("HALFPI_LOG_LEVEL", Level.INFO))
+            yield
+    except Exception as error:
+        if not any(isinstance(handler.formatter, _Json) for handler in logging.root.handlers):
+            raise
+        known = isinstance(error, HalfPiError | GatewayError | OSError)
+        said = f"{error} {getattr(error, 'advice', '')}".strip() if known else "It broke."
+        logging.getLogger(__name__).error("%s", said, exc_info=not known, extra={"event": "failed"})
+        sys.exit(1)
+
+
+def _from_variable(name: str, default: W) -> W:
+    try:
+        return type(default)(os.environ.get(name, "").strip().lower() or default)
+    except ValueError:
+        raise HalfPiError(f"{name} should be one of: {', '.join(type(default))}.", "Change it, or unset it.") from None
+
+
+def _configure(formatter: logging.Formatter, level: Level) -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_Json(program) if format is Format.JSON else _Text())
+    handler.setFormatter(formatter)
     logging.raiseExceptions = False  # a full disk or a closed pipe must not print what was being logged
     libraries = logging.ERROR if level is Level.ERROR else logging.WARNING  # below that, they log URLs and bodies
     logging.basicConfig(level=libraries, handlers=[handler], force=True)
@@ -56,15 +86,6 @@ def logging_as(program: str, format: Format, level: Level) -> Iterator[None]:
     logging.getLogger("uvicorn").setLevel(logging.ERROR)  # its warnings let any stranger fill the log
     for name in _OURS:
         logging.getLogger(name).setLevel(level.upper())
-    try:
-        yield
-    except Exception as error:
-        if format is Format.TEXT:
-            raise
-        known = isinstance(error, HalfPiError | GatewayError | OSError)
-        said = f"{error} {getattr(error, 'advice', '')}".strip() if known else "It broke."
-        logging.getLogger(__name__).error("%s", said, exc_info=not known, extra={"event": "failed"})
-        sys.exit(1)
 
 
 class _Text(logging.Formatter):

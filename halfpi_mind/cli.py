@@ -16,7 +16,7 @@ from halfpi_core.announcing import Urls, Withdraw, address_from, print_announcem
 from halfpi_core.checkup import NoModel, announce_spending, finish
 from halfpi_core.console import print_devices, print_invitation, print_json, printable
 from halfpi_core.listening import listen, split_address
-from halfpi_core.logs import Format, FormatOption, Level, LevelOption, logging_as
+from halfpi_core.logs import FormatOption, LevelOption, logging_as
 from halfpi_core.supervision import MIND, supervised
 from halfpi_mind.installing import install_service
 from halfpi_mind.retention.cli import storage
@@ -50,11 +50,11 @@ def serve(
         str | None,
         typer.Option("--listen", metavar="HOST:PORT", help="Default: `listen` in mind.toml, or 127.0.0.1:15708."),
     ] = None,
-    log_format: FormatOption = Format.TEXT,
-    log_level: LevelOption = Level.INFO,
+    log_format: FormatOption = None,
+    log_level: LevelOption = None,
 ) -> None:
     """Run Mind in the foreground."""
-    with logging_as("mind", log_format, log_level), supervised(MIND):
+    with logging_as("mind", log_format, log_level, supervised(MIND)):
         _serve(address)
 
 

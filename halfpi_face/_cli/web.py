@@ -8,7 +8,7 @@ import typer
 from gateway_core.wire import Role
 from halfpi_core import running_web_process
 from halfpi_core.console import print_json, print_link
-from halfpi_core.logs import Format, FormatOption, Level, LevelOption, logging_as
+from halfpi_core.logs import FormatOption, LevelOption, logging_as
 from halfpi_core.service import AlsoVariables, ManagerOption, PrintOnly, SessionOnly, Uninstall, Wants, manage
 from halfpi_core.supervision import WEB, supervised
 from halfpi_face._cli.options import Json, stands_alone, with_face
@@ -40,8 +40,8 @@ def serve(
     url: PublicUrl = None,
     tls_cert: TlsCert = None,
     tls_key: TlsKey = None,
-    log_format: FormatOption = Format.TEXT,
-    log_level: LevelOption = Level.INFO,
+    log_format: FormatOption = None,
+    log_level: LevelOption = None,
 ) -> None:
     """Serve the pages for a phone or a browser, and the HTTP API.
 
@@ -50,7 +50,7 @@ def serve(
     if stands_alone(context):
         from halfpi_face._web.serving import serve_web
 
-        with logging_as("web", log_format, log_level), supervised(WEB):
+        with logging_as("web", log_format, log_level, supervised(WEB)):
             serve_web(listen, mind, url, tls_cert, tls_key)
 
 

@@ -3,6 +3,7 @@ import logging
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager, nullcontext
 
 import pytest
 from pydantic import TypeAdapter
@@ -28,7 +29,7 @@ def logging_as_it_was(monkeypatch):
 
 @pytest.mark.parametrize("format", Format)
 def test_a_record_is_one_line_and_a_traceback_quotes_no_value(capsys, format):
-    with logging_as("mind", format, Level.INFO):
+    with logging_as("mind", format, Level.INFO, nullcontext()):
         log.info("Hello, %s.", HOSTILE, extra={"event": "greeted", "device": HOSTILE, "exit_code": 0, "run": None})
         log.debug("too fine")
         logging.getLogger("httpx").info("GET https://a-secret-url")
@@ -49,9 +50,22 @@ def test_a_record_is_one_line_and_a_traceback_quotes_no_value(capsys, format):
 
 
 def test_in_json_the_error_that_ends_a_program_is_a_record_too(capsys):
-    with pytest.raises(SystemExit, match="1"), logging_as("hand", Format.JSON, Level.ERROR):
+    with pytest.raises(SystemExit, match="1"), logging_as("hand", Format.JSON, Level.ERROR, nullcontext()):
         raise HalfPiError("No pairing.", "Join first.")
     assert json.loads(capsys.readouterr().err)["message"] == "No pairing. Join first."
+
+
+def test_the_variables_are_read_once_a_service_has_loaded_them(capsys, monkeypatch):
+    @contextmanager
+    def service(format):
+        monkeypatch.setenv("HALFPI_LOG_FORMAT", format)
+        yield
+
+    with pytest.raises(HalfPiError, match="one of: text, json"), logging_as("web", None, None, service("xml")):
+        pass
+    with logging_as("web", None, None, service("JSON")):
+        log.warning("Here.")
+    assert json.loads(capsys.readouterr().err)["program"] == "web"
 
 
 @pytest.mark.parametrize(("within_s", "signals"), [(0.1, [signal.SIGTERM]), (1000, [signal.SIGTERM, signal.SIGINT])])
