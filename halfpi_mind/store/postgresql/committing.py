@@ -29,7 +29,9 @@ _SIGN = """
 INSERT INTO commit_receipts SELECT %s, %s, now() WHERE pg_current_xact_id_if_assigned() IS NOT NULL
 ON CONFLICT (writer) DO UPDATE SET number = excluded.number, at = excluded.at
 """
-_SIGNED = "SELECT number FROM commit_receipts WHERE writer = %s"
+_SIGNED = "UPDATE commit_receipts SET at = now() WHERE writer = %s RETURNING number"
+"""It writes, so that it waits for a synchronous replica as the commit in doubt would have."""
+_PRUNE = "DELETE FROM commit_receipts WHERE at < now() - interval '1 year'"
 _END_EARLIER_SESSIONS = """
 SELECT pg_terminate_backend(pid) FROM pg_stat_activity
 WHERE application_name = current_setting('application_name') AND usename = current_user AND pid <> pg_backend_pid()
@@ -53,6 +55,8 @@ class PostgresqlCommitter:
             try:
                 with connection.begin():
                     result = work(connection)
+                    if self._number == 1:
+                        connection.exec_driver_sql(_PRUNE)
                     signed = connection.exec_driver_sql(_SIGN, (self._id, self._number)).rowcount > 0
                 return result
             except ERRORS as error:
