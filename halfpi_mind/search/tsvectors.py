@@ -54,7 +54,8 @@ class TsVectors:
             bindparam("any_lexeme", " | ".join(map(_quoted, sought.terms))),
             bindparam("least", len(sought.terms) if sought.every else 1),
         )
-        scores = asked.columns(entry=BigInteger, score=Double).subquery("scores")
+        # Materialised, or a planner that expects few entries would work the scores out again for each of them.
+        scores = asked.columns(entry=BigInteger, score=Double).cte("scores").prefix_with("MATERIALIZED")
         return entries.where(search_entries.c.number == scores.c.entry).order_by(scores.c.score.desc(), scores.c.entry)
 
 

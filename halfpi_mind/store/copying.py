@@ -37,6 +37,7 @@ def copy_store(source: Reader, target: Connection) -> int:
         total += sent.rows
     if target.dialect.name == "postgresql":
         target.execute(_NUMBER_ON)
+        target.exec_driver_sql("ANALYZE")  # or the first queries are planned as if the tables were empty
     return total
 
 

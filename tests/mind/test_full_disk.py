@@ -10,7 +10,10 @@ import pytest
 from halfpi_face import Refused
 from halfpi_mind import limits
 from tests.support.model_server import shell
+from tests.support.postgresql import sqlite_only
 from tests.support.world import PATIENCE_S, UNTIL_GO, until
+
+pytestmark = sqlite_only
 
 
 @pytest.fixture

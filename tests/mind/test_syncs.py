@@ -7,9 +7,10 @@ import subprocess
 import pytest
 
 from tests.support.model_server import call
+from tests.support.postgresql import sqlite_only
 from tests.support.world import until
 
-pytestmark = pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
+pytestmark = [pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed"), sqlite_only]
 
 HEARTBEAT_BYTES = 40
 """No message that says anything is as short."""

@@ -6,11 +6,13 @@ import pytest
 
 from halfpi_face import Refused
 from tests.support.inboxes import SECRET, Mail, Ntfy, Webhook
+from tests.support.store import stored
 
 
 def test_a_piped_url_is_used_never_shown_and_erased_on_removal(shared):
     def holders():
-        return [path.name for path in shared.mind.folder.iterdir() if SECRET.encode() in path.read_bytes()]
+        files = [path.name for path in shared.mind.folder.iterdir() if SECRET.encode() in path.read_bytes()]
+        return files or SECRET.encode() in stored(shared)
 
     with Ntfy() as inbox:
         added = shared.face.cli("notify", "add", "--on", "approval", input=f"{inbox.url}\r\n".encode("utf-8-sig"))
