@@ -49,7 +49,8 @@ def on_cursor(connection: Connection, sql: str, parameters: Sequence[Any], outco
         cursor.close()
         return found
     except BaseException as error:
-        connection._handle_dbapi_exception(error, sql, None, cursor, None)
+        is_the_drivers = isinstance(error, connection.dialect.loaded_dbapi.Error)  # only those are wrapped
+        connection._handle_dbapi_exception(error, sql if is_the_drivers else None, None, cursor, None)
 
 
 def _row_count(cursor: DBAPICursor) -> int:
