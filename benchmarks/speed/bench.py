@@ -2,6 +2,7 @@
 
 import inspect
 import io
+import sys
 import time
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from functools import cached_property
@@ -26,11 +27,16 @@ class Bench(ExitStack):
     @contextmanager
     def world(self, **options):
         """A World that was started with those options. Its model is an InstantModel, and it has the bundled packs."""
-        with redirect_stdout(io.StringIO()), World() as world:  # a World prints its logs
-            world.has_bundled_packs = True
-            world.model.close()
-            world.model = InstantModel()
-            yield world.start(**options)
+        logs = io.StringIO()
+        try:
+            with redirect_stdout(logs), World() as world:  # a World prints its logs
+                world.has_bundled_packs = True
+                world.model.close()
+                world.model = InstantModel()
+                yield world.start(**options)
+        except Exception:
+            print(logs.getvalue(), file=sys.stderr)
+            raise
 
 
 async def timed(action):
