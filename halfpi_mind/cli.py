@@ -73,9 +73,9 @@ def _serve(address: str | None) -> None:
     with exclusive(folder / files.LOCK, "Mind"):
         files.refuse_moved(Location.of(config.database, folder))
         listener, bound = listen(host, port, "Choose another address with --listen, or with `listen` in mind.toml.")
-        from halfpi_mind.server import garbage
+        from halfpi_mind.server import startup
 
-        with garbage.loading():
+        with startup.loading():
             from halfpi_mind.server import service
         with listener:
             asyncio.run(service.serve(folder, config, listener, bound))

@@ -49,13 +49,13 @@ class Desk:
         self.runs: list[Run] = open_runs(transaction, id) if stored else []
         self.opened: dict[str, object] = {}
         """Further rows that a feature has read for this transaction, by the id of their turn."""
-        self._as_read = self.conversation.model_copy()
+        self._as_read = dict(vars(self.conversation))
         self._devices: dict[str, Device] = {}
         self._events: list[dict[str, object]] = []
 
     def create(self) -> None:
         self.conversation.insert(self.tx)
-        self.exists = True
+        self.exists, self._as_read = True, dict(vars(self.conversation))
 
     def turn(self, id: str) -> Turn:
         return next((turn for turn in self.turns if turn.id == id), None) or Turn.referred_to(self.tx, id)
@@ -106,6 +106,6 @@ class Desk:
         if self._events:
             self.tx.insert_all(events, self._events)
             self.conversation.updated_at = self.now
-        if self.conversation != self._as_read:
-            values = self.conversation.model_dump(exclude={"id", "name", "created_at"})
-            self.tx.update(conversations, self.conversation.id, values, where=("seq", self._as_read.seq))
+        changed = {name: value for name, value in vars(self.conversation).items() if value != self._as_read[name]}
+        if changed:
+            self.tx.update(conversations, self.conversation.id, changed, where=("seq", self._as_read["seq"]))
