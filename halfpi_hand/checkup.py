@@ -31,7 +31,7 @@ def examine_hand(files: HandFiles) -> list[Check]:
 
     def process() -> Iterator[Check]:
         yield from check_process(_HAND, PART, lock_holder(files.lock))
-        os.environ.update(saved_variables(PART))
+        os.environ.update(saved_variables(PART) or {})
 
     def config() -> Iterator[Check]:
         policies.append(LoadedPolicy.load(files.policy))

@@ -43,4 +43,5 @@ def _wants(listen: str | None) -> Wants:
         options=[f"--listen={listen}"] if listen else [],
         variables=[*filter(None, (table.key_variable for table in config.key_tables)), *_OF_LIBRARIES],
         required={key: "Export it, or let `halfpi-mind setup` keep the key in a file."} if key else {},
+        drain_s=config.limits.drain_s,
     )

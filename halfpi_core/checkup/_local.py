@@ -69,7 +69,7 @@ def check_process(subject: Subject, part: Part, pid: int | None) -> Iterator[Che
         yield subject.ok("service", str(job.path))
 
 
-def saved_variables(part: Part) -> dict[str, str]:
-    """What its service gets besides its unit's variables."""
+def saved_variables(part: Part) -> dict[str, str] | None:
+    """What its service gets besides its unit's variables. None if it has no service."""
     installed = Installed.find(Service.of_this_home(part))
-    return installed.variables if installed else {}
+    return installed.variables if installed else None

@@ -48,7 +48,7 @@ def manage(
     variables = private_variables((*wanted.variables, *names), before.variables if before else {})
     now = Installed(manager or _USUAL, session_only, sys.executable, names, variables)
     job = now.job(service)
-    text = job.text(wanted.options)
+    text = job.text(wanted.options, wanted.drain_s)
     if print_only:
         print(text, end="")
         unsaved = f" It gets {', '.join(variables)} only from a real installation." if variables else ""

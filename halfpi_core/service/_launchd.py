@@ -45,7 +45,7 @@ class LaunchdJob(Job):
     def _target(self) -> str:
         return f"{self._domain}/{self._label}"
 
-    def text(self, options: Sequence[str]) -> str:
+    def text(self, options: Sequence[str], drain_s: float = 0) -> str:
         log = str(self.service.folder / SERVICE_LOG)
         job = {
             "Label": self._label,
@@ -54,7 +54,7 @@ class LaunchdJob(Job):
             "RunAtLoad": True,
             "KeepAlive": {"SuccessfulExit": False},
             "ThrottleInterval": limits.RESTART_AFTER_S,
-            "ExitTimeOut": limits.STOP_S,
+            "ExitTimeOut": limits.STOP_S + round(drain_s),
             "AbandonProcessGroup": self.service.part is HAND,
             "ProcessType": "Interactive",  # any other has its CPU and its disk throttled
             "Umask": umask(),

@@ -34,7 +34,7 @@ class Job(ABC):
     def log_line(self) -> str: ...
 
     @abstractmethod
-    def text(self, options: Sequence[str]) -> str:
+    def text(self, options: Sequence[str], drain_s: float = 0) -> str:
         """The unit, or the property list. It holds no secret."""
 
     @abstractmethod

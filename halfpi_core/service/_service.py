@@ -33,6 +33,8 @@ class Wants:
     """Patterns. The variables that match are saved where only the user can read them."""
     required: Mapping[str, str] = field(default_factory=dict)
     """Variables without which it is useless, each with what to do instead."""
+    drain_s: float = 0
+    """How much longer than usual it may take to stop."""
 
 
 @dataclass(frozen=True)

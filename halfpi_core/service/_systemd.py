@@ -38,7 +38,7 @@ class SystemdJob(Job):
     def _unit(self) -> str:
         return f"{self.service.name}.service"
 
-    def text(self, options: Sequence[str]) -> str:
+    def text(self, options: Sequence[str], drain_s: float = 0) -> str:
         argv, variables = self.service.argv(options), self.service.public_variables("systemd")
         if not _PLAIN_PROGRAM.fullmatch(argv[0]):  # systemd refuses a quote or a backslash in the program's name
             argv = ["/bin/sh", "-c", 'exec "$0" "$@"', *argv]
@@ -59,7 +59,7 @@ class SystemdJob(Job):
             f"SuccessExitStatus={Exit.UPGRADED}",
             f"RestartForceExitStatus={Exit.UPGRADED}",
             f"RestartPreventExitStatus={Exit.DISMISSED}",
-            f"TimeoutStopSec={limits.STOP_S}",
+            f"TimeoutStopSec={limits.STOP_S + round(drain_s)}",
             "OOMPolicy=continue",
             *(_FOR_A_HAND if self.service.part is HAND else ["KillMode=mixed"]),
             "",

@@ -3,7 +3,7 @@
 import typer
 
 from halfpi_core import home
-from halfpi_core.checkup import NoModel, announce_spending, finish
+from halfpi_core.checkup import NoModel, finish
 from halfpi_face._cli.options import Json
 from halfpi_face._doctor.examining import examine
 
@@ -16,6 +16,4 @@ def doctor(no_model: NoModel = False, as_json: Json = False) -> None:
 
     It checks the parts on this machine, and asks Mind about itself and every Hand. Exits 1 if a check fails.
     """
-    if not no_model:
-        announce_spending()
     finish(examine(home(), try_models=not no_model), as_json=as_json)

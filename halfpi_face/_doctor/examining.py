@@ -13,7 +13,15 @@ from pydantic import ValidationError
 from gateway_core import VERSION, Pairing
 from gateway_core.wire import Check, Kind
 from halfpi_core import running_web_process, running_web_url
-from halfpi_core.checkup import Report, Subject, ask_mind, check_link, check_permissions, check_process
+from halfpi_core.checkup import (
+    Report,
+    Subject,
+    announce_spending,
+    ask_mind,
+    check_link,
+    check_permissions,
+    check_process,
+)
 from halfpi_core.supervision import HAND, MIND, SERVICE_FILE, WEB, Part
 from halfpi_face._doctor import limits
 from halfpi_face._up.programs import ProgramFailed
@@ -22,12 +30,14 @@ _FACE, _WEB = Subject("face"), Subject("web")
 
 
 def examine(home: Path, *, try_models: bool) -> list[Check]:
+    has_mind = _holds(home / "mind", "mind.toml", "mind.key", "mind.db")
+    has_hand, has_face = _holds(home / "hand", "hand.toml", "pairing.json"), _holds(home / "face", "pairing.json")
+    if try_models and (has_mind or has_face):
+        announce_spending()
     with ThreadPoolExecutor() as pool:
-        has_mind = _holds(home / "mind", "mind.toml", "mind.key", "mind.db")
-        has_hand = _holds(home / "hand", "hand.toml", "pairing.json")
         mind = pool.submit(_report_of, MIND, *["--no-model"] * (not try_models)) if has_mind else None
         hand = pool.submit(_report_of, HAND, "--all") if has_hand else None
-        face, pairing = _face(home / "face") if _holds(home / "face", "pairing.json") else ([], None)
+        face, pairing = _face(home / "face") if has_face else ([], None)
         checks = [*(mind.result().checks if mind else ())]
         if pairing and not (mind and mind.result().mind_key == pairing.mind_key):
             through_face = ask_mind(pairing, try_models=try_models)

@@ -29,6 +29,7 @@ class Examination:
         self._folder, self._owner = folder, owner
         self._config: MindConfig | None = None
         self._running: Announcement | None = None
+        self._saved: dict[str, str] | None = None
 
     def run(self, *, try_models: bool) -> list[Check]:
         folder = self._folder
@@ -54,11 +55,15 @@ class Examination:
         yield from check_process(MIND, PART, self._running.pid if self._running else None)
         if self._running and self._running.standby:
             yield MIND.ok("standby", self._running.standby)
-        os.environ.update(saved_variables(PART))
+        self._saved = saved_variables(PART)
+        os.environ.update(self._saved or {})
 
     def _settings(self) -> Iterator[Check]:
         self._config = load_mind_config(self._folder)
         yield MIND.ok("config", "mind.toml is valid.")
+        for variable in filter(None, (table.key_variable for table in self._config.key_tables)):
+            if self._saved is not None and variable not in self._saved:
+                os.environ.pop(variable, None)  # the service would not have it
         yield from check_keys(self._config, self._folder)
 
     def _identity(self) -> Iterator[Check]:

@@ -105,12 +105,12 @@ def test_homes_with_one_name_get_different_services(tmp_path, monkeypatch):
 
 
 def test_printing_changes_nothing_and_shows_no_secret(world, managers, install):
-    world.mind.configure()
+    world.mind.configure(tables="[limits]\ndrain_s = 600")
     before = sorted(world.root.rglob("*"))
     secrets = {"MODEL_KEY": world.model.key, "HTTPS_PROXY": "http://ann:hunter2@127.0.0.1:1"}
     for manager in Manager:
         done = install(world.mind, "mind", "--print", "--manager", manager, **secrets)
-        assert "halfpi_mind" in done.stdout and "HTTPS_PROXY, MODEL_KEY" in done.stderr
+        assert "660" in done.stdout and "HTTPS_PROXY, MODEL_KEY" in done.stderr
         assert world.model.key not in done.stdout + done.stderr and "hunter2" not in done.stdout + done.stderr
     assert sorted(world.root.rglob("*")) == before
 
@@ -139,6 +139,7 @@ def test_without_a_user_s_systemd_nothing_is_left_behind(world, managers, instal
     assert units(world) == [] and list(world.root.rglob("service.json")) == []
 
 
+@pytest.mark.slow
 def test_a_user_who_may_not_linger_is_told_what_to_run(world, managers, install):
     managers.refuse("enable-linger")
     port = spare_port()
@@ -171,6 +172,16 @@ def test_mind_runs_from_its_unit_with_a_key_that_the_unit_does_not_hold(world, m
     install(world.mind, "mind", *options)  # from a shell without the key
     assert json.loads(saved.read_text())["variables"] == {"EXTRA": AWKWARD, "MODEL_KEY": world.model.key}
     assert world.ask(say("Two.")).text == "Two."
+
+    def doctor(**variables):
+        path = f"{managers.bin}:{world.mind.environment()['PATH']}"
+        return world.mind.cli("doctor", "--no-model", ok=None, env={"PATH": path, **variables}).stdout
+
+    assert f"ok       service      {unit}" in doctor()
+    managers.act(["systemctl", "--user", "disable", "--now", unit.name])
+    saved.write_text(saved.read_text().replace("MODEL_KEY", "OLD_KEY"))
+    said = doctor(MODEL_KEY=world.model.key)
+    assert f"systemctl --user restart {unit.stem}" in said and "MODEL_KEY is not set" in said
 
     install(world.mind, "mind", "--uninstall")
     assert managers.status(unit.name) == "0" and not unit.exists() and not saved.exists()
