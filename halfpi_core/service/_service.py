@@ -18,7 +18,7 @@ _IN_THE_UNIT = (
     *("XDG_*_HOME", "XDG_*_DIRS", "PYTHONPATH", "LD_LIBRARY_PATH"),
 )
 """None is a secret, and some must be set before Python starts."""
-_OF_THE_NETWORK = ("SSL_CERT_FILE", "SSL_CERT_DIR", "*_PROXY", "*_proxy")
+_ALWAYS_SAVED = ("SSL_CERT_FILE", "SSL_CERT_DIR", "*_PROXY", "*_proxy", "HALFPI_LOG_*")
 _UNWRITABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef\ufffe\uffff]")
 
 
@@ -69,7 +69,7 @@ class Service:
 
 def private_variables(wanted: Collection[str], saved: Mapping[str, str]) -> dict[str, str]:
     """A wanted one that was saved before stays if this shell lacks it, so that installing again loses no key."""
-    variables = _matching(saved, wanted) | _matching(os.environ, (*wanted, *_OF_THE_NETWORK))
+    variables = _matching(saved, wanted) | _matching(os.environ, (*wanted, *_ALWAYS_SAVED))
     ours = _matching(variables, (*_IN_THE_UNIT, "HALFPI_HOME", MANAGER_VARIABLE))
     return {name: value for name, value in sorted(variables.items()) if name not in ours}
 
