@@ -131,10 +131,12 @@ def inaccessible(page, within=None):
     """What axe finds in the page as it stands: everything in the light theme, and contrast in the dark one."""
     from axe_playwright_python.sync_playwright import Axe
 
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(Axe().axe_script)
     found = []
     for scheme, only in (("dark", {"runOnly": ["color-contrast", "link-in-text-block"]}), ("light", {})):
         page.emulate_media(color_scheme=scheme)
-        report = Axe().run(page, within, options={"resultTypes": ["violations"]} | only).response
+        report = Axe(axe_script="0").run(page, within, options={"resultTypes": ["violations"]} | only).response
         found += [
             f"{scheme}, {violation['id']}: {node['html'][:160]} {node['failureSummary']}"
             for violation in report["violations"]

@@ -3,6 +3,7 @@
 import json
 import re
 
+import lxml.html
 import pytest
 from playwright.sync_api import expect
 
@@ -130,13 +131,13 @@ def test_text_stays_text_and_each_page_and_dialog_fits_a_narrow_phone_and_passes
     assert not any(faults.values()), json.dumps(faults, indent=1)
 
 
-def test_an_observer_is_offered_nothing_that_changes_anything(shared, browser, phone):
-    observer = browser.paired(shared.web, role="observer")
+def test_an_observer_is_offered_nothing_that_changes_anything(shared):
+    operator, observer = shared.web.browser(), shared.web.browser(role="observer")
     for name, path in shared.paths.items():
         if name not in ("diff", "search", "timeline", "why", "audit", "packs", "pack run"):
-            for page, offered in ((phone, True), (observer, False)):
-                page.goto(path)
-                assert (page.locator(_CHANGING).count() > 0) == offered, name
+            for client, offered in ((operator, True), (observer, False)):
+                page = lxml.html.fromstring(client.get(path).raise_for_status().text)
+                assert bool(page.cssselect(_CHANGING)) == offered, name
 
 
 def test_usage_shows_minds_figures_against_the_budget(shared, phone):
