@@ -46,6 +46,7 @@ def bash(tmp_path_factory):
     return run
 
 
+@pytest.mark.slow
 @needs_bash
 def test_a_covered_line_runs_that_program_with_those_words_and_nothing_else(bash):
     covered = []

@@ -46,6 +46,7 @@ def test_a_signed_approval_can_be_repeated_under_its_request_id(shared):
     assert statuses(shared.result(turn)) == ["succeeded"]
 
 
+@pytest.mark.slow
 def test_always_is_a_grant_until_the_owner_revokes_it(shared):
     turn = shared.begin(shell("touch always"), shell("touch always"))
     shared.face.cli("approve", shared.approval(turn).id, "--always")
@@ -87,6 +88,7 @@ def test_the_rest_of_a_turn_is_covered_up_to_its_level(shared):
     assert "turn" not in [rule.kind for rule in shared.call("rules")]
 
 
+@pytest.mark.slow
 def test_the_prompt_offers_a_prefix_and_the_rest_of_the_turn(shared, terminal):
     steps = shell("touch -m p1"), shell("touch -m p2"), write("p3"), write("p4")
     child = terminal(shared.face, "ask", shared.model.script(*steps))

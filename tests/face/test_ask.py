@@ -108,6 +108,7 @@ def test_a_queued_request_says_what_it_waits_for(shared):
     assert finish(process).stdout == "done\n"
 
 
+@pytest.mark.slow
 def test_it_waits_visibly_for_a_hand_and_rides_out_a_restart_of_mind(world):
     world.start()
     world.hand.kill()

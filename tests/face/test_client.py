@@ -18,6 +18,7 @@ async def test_a_turn_gives_its_card(shared):
     assert [(run.tool, run.status) for run in card.runs] == [("read_file", "succeeded")]
 
 
+@pytest.mark.slow
 async def test_many_tasks_share_one_connection(shared):
     async def answer(face, number):
         return (await (await face.ask(shared.model.script(say(f"answer {number}")))).result()).text

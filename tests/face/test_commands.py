@@ -1,6 +1,8 @@
 import json
 from dataclasses import replace
 
+import pytest
+
 from gateway_core import VERSION, Ticket
 from tests.support.model_server import call, say
 from tests.support.world import UNTIL_GO, Face, finish, until
@@ -62,6 +64,7 @@ def test_always_makes_a_rule_that_can_be_removed_and_a_denial_gives_its_reason(s
     assert "not on Sundays" in shared.model.requests[-1].messages[-1].text
 
 
+@pytest.mark.slow
 def test_one_word_is_a_shell_line_and_several_are_arguments(shared):
     line = shared.face.cli("runs", "start", "study", "--", "echo $((6 * 7)); exit 3").stdout.strip()
     assert shared.face.json("runs", "wait", line, ok=False)["exit_code"] == 3
@@ -70,6 +73,7 @@ def test_one_word_is_a_shell_line_and_several_are_arguments(shared):
     assert shared.face.cli("logs", words, "--follow").stdout == "a b|$HOME|--json|"
 
 
+@pytest.mark.slow
 def test_a_task_is_listed_tailed_and_cancelled(shared):
     run = shared.call("start_task", "study", f"seq 20000; touch written; {UNTIL_GO}").id
     until(lambda: shared.call("log", run, offset=-6)[-1].text == "20000\n", "the output")

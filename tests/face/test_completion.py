@@ -16,6 +16,7 @@ SHELLS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shell", SHELLS)
 def test_tab_in_a_real_shell_types_a_hostile_name_as_one_harmless_word(shared, tmp_path, shell):
     if not (program := shutil.which(shell)):

@@ -32,6 +32,7 @@ def test_a_conversation_is_found_renamed_changed_exported_and_deleted(shared):
     assert not {"茶", "again"} & {found.name for found in shared.call("conversations")}
 
 
+@pytest.mark.slow
 def test_delete_asks_at_a_terminal_and_takes_only_a_yes(shared, terminal):
     shared.call("change_conversation", "doomed")
     for answer, outcome in (("", "Nothing was deleted"), ("y", "Deleted doomed")):

@@ -60,6 +60,7 @@ def test_an_upload_is_on_the_card_and_can_be_undone(two, here):
     assert picture(work) == before
 
 
+@pytest.mark.slow
 def test_the_rules_of_each_hand_hold_for_every_entry(two, here):
     nas, local = two.hands["nas"].work / here, two.user_home / here
     (local / ".git" / "hooks").mkdir(parents=True)
@@ -108,6 +109,7 @@ def test_only_an_operator_copies(two):
         two.add_face("bot", "agent").call("copy", "study:.", "nas:.")
 
 
+@pytest.mark.slow
 def test_a_signature_is_given_and_only_the_copys_own_face_moves_its_bytes(two, here):
     vault = two.add_hand("vault", policy=f'approvers = ["{two.face.json("whoami")["signing_key"]}"]')
     (file := two.user_home / here / "f").write_bytes(DATA)
@@ -135,6 +137,7 @@ def staged_bytes(folder):
     return sum(path.stat().st_size for path in folder.glob(".halfpi-*/*"))
 
 
+@pytest.mark.slow
 def test_a_copy_goes_on_after_restarts_and_a_cancelled_one_leaves_nothing(world):
     world.start(relay=True, hand_env={"HALFPI_CRASH_AT": "copy.written:12"})
     hand, source = world.hand, odd_tree(world.user_home / "tree")

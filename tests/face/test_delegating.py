@@ -73,6 +73,7 @@ def test_numbers_pick_choices_and_anything_else_is_the_answer(typed, answer):
             typed_answer(question, typed)
 
 
+@pytest.mark.slow
 def test_steps_stand_under_their_delegation_and_the_agent_keeps_the_conversation(site):
     assert "claude" in site.face.cli("hands").stdout
     steps = task(write("a.txt", "x"), run("echo oops; exit 3"), say("Done."))
@@ -88,6 +89,7 @@ def test_steps_stand_under_their_delegation_and_the_agent_keeps_the_conversation
     assert site.face.json("conversations", "set", "kept", "--agent", "mind")["agent"] is None
 
 
+@pytest.mark.slow
 def test_a_project_can_be_bound_to_an_agent_and_freed(site):
     assert site.face.json("project", "add", "p", "--hand", "study", "--agent", "claude")["agent"] == "claude"
     assert site.face.json("project", "edit", "p", "--mode", "yolo")["agent"] == "claude"
@@ -95,6 +97,7 @@ def test_a_project_can_be_bound_to_an_agent_and_freed(site):
     assert site.face.json("project", "edit", "p", "--clear", "agent")["agent"] is None
 
 
+@pytest.mark.slow
 def test_a_question_is_answered_at_the_terminal(site, terminal):
     child = terminal(site.face, "delegate", "claude", task(ask("Which?", "red", "blue")), "--mode", "yolo")
     child.expect_exact("2. blue")
@@ -107,6 +110,7 @@ def test_a_question_is_answered_at_the_terminal(site, terminal):
     child.expect(pexpect.EOF)
 
 
+@pytest.mark.slow
 def test_several_questions_are_answered_in_order_or_skipped_together(site, terminal):
     both = ask_all({"Which?": ["red", "blue"], "Where?": []})
     child = terminal(site.face, "delegate", "claude", task(both, both), "--mode", "yolo")
@@ -118,6 +122,7 @@ def test_several_questions_are_answered_in_order_or_skipped_together(site, termi
     child.expect(pexpect.EOF)
 
 
+@pytest.mark.slow
 def test_the_plain_chat_delegates_follows_up_and_hands_back(site):
     lines = ["/mode yolo", "/delegate claude", "/delegate claude One", "Two", "/delegate mind Three"]
     done = site.face.cli(input="\n".join(lines), ok=False)
@@ -135,6 +140,7 @@ def test_a_patch_is_shown_line_by_line_with_nothing_hidden():
     ]
 
 
+@pytest.mark.slow
 def test_an_answer_is_signed_for_a_hand_that_wants_that(site):
     enable_agent(site, f'approvers = ["{site.face.json("whoami")["signing_key"]}"]')
     try:
@@ -169,6 +175,7 @@ def test_delegations_wait_in_order_through_a_restart_and_one_in_a_worktree_does_
     assert not any(file.uncertain for card in cards for file in card.changed_files)
 
 
+@pytest.mark.slow
 def test_the_next_delegation_waits_for_the_verify_command_of_the_one_before(site):
     verify = "touch verifying; until [ -e verified ]; do sleep 0.02; done"
     site.face.cli("project", "add", "checked", "--hand", "study", "--verify", verify)

@@ -35,6 +35,7 @@ def test_without_a_terminal_it_runs_through_and_leaves_nothing_anywhere(world, n
     assert left_behind(world) == [*device.home.iterdir(), *world.user_home.iterdir()] == []
 
 
+@pytest.mark.slow
 def test_a_person_really_decides_and_ctrl_c_in_mid_command_cleans_up(world, newcomer, terminal):
     device, env = newcomer
     demo = terminal(device, "demo", env=env)
@@ -65,6 +66,7 @@ def stage():
         yield stage
 
 
+@pytest.mark.slow
 async def test_each_step_fails_if_it_is_sabotaged(stage, monkeypatch):
     async def fails(step, claim):
         with pytest.raises(StepFailed, match=claim):

@@ -16,6 +16,7 @@ def write(path, content="1\n"):
     return call("write_file", path=path, content=content)
 
 
+@pytest.mark.slow
 def test_an_edit_changes_only_what_it_names(shared, tmp_path):
     shared.add_hand("cellar", start=False)
     (notes := tmp_path / "notes.txt").write_bytes("Écris peu.\r\n".encode("utf-16"))
@@ -38,6 +39,7 @@ def test_an_edit_changes_only_what_it_names(shared, tmp_path):
     shared.call("revoke", "cellar")
 
 
+@pytest.mark.slow
 def test_the_summary_and_the_card_tell_a_failed_verification_and_an_unknown_cost(shared):
     shared.call("add_project", "site", places=[ProjectPlace(hand="study")], verify="echo broken-$((6*7)); exit 3")
     asked = shared.face.cli("ask", shared.model.script(write("page")), "--project", "site", "--mode", "yolo", "-c", "s")
@@ -65,6 +67,7 @@ def test_a_piped_diff_is_a_patch_that_git_applies(shared, tmp_path):
     assert after == {"dos é.txt": b"a\r\nc\r\n", "twice": b"3", "fresh": b"new\n"}
 
 
+@pytest.mark.slow
 def test_a_diff_drives_no_terminal_even_through_a_pipe(shared, terminal, tmp_path):
     turn = shared.ask(write("title", "\x1b]0;mine\x07\n")).turn
     piped = shared.face.cli("diff", turn)
@@ -87,6 +90,7 @@ def test_undo_names_what_it_restored_and_kept_and_how_to_redo(shared):
     assert shared.hand.read("back") == "1\n"
 
 
+@pytest.mark.slow
 def test_a_turn_that_changed_only_folders_lists_them_and_can_be_undone(shared):
     (old := shared.hand.work / "old").mkdir()
     new = shared.hand.work / "new"

@@ -130,6 +130,7 @@ def test_output_that_nobody_comes_for_is_deleted(shared):
         assert held(shared.hand) == left
 
 
+@pytest.mark.slow
 def test_a_slow_reader_slows_the_command_and_loses_nothing_to_restarts(world):
     world.start(relay=True)
     data = random.Random(2).randbytes(WINDOW_BYTES + 4_000_000)
@@ -150,6 +151,7 @@ def test_a_slow_reader_slows_the_command_and_loses_nothing_to_restarts(world):
     assert held(world.hand) == 0
 
 
+@pytest.mark.slow
 def test_a_hand_with_approvers_takes_only_signed_input(world):
     world.start(hand=False)
     key = Pairing.load(world.face.home / "face", Kind.FACE).identity.signing_key

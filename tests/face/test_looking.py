@@ -29,6 +29,7 @@ def unseen(shared):
         shared.call("remove_notification_target", "phone")
 
 
+@pytest.mark.slow
 def test_ask_looks_only_at_a_terminal_where_somebody_has_just_typed(shared, unseen, terminal):
     terminal(shared.face, "ask", shared.model.script(say("Seen."))).expect(pexpect.EOF)
     assert unseen() == 0
@@ -43,6 +44,7 @@ def test_ask_looks_only_at_a_terminal_where_somebody_has_just_typed(shared, unse
     assert unseen() == 2
 
 
+@pytest.mark.slow
 async def test_the_terminal_ui_looks_only_while_it_has_the_focus(shared, unseen):
     async with opened(shared.face, mode="yolo") as ui:
         ui.send(shared.model.script(say("First")))
@@ -59,6 +61,7 @@ async def test_the_terminal_ui_looks_only_while_it_has_the_focus(shared, unseen)
         await asyncio.to_thread(until, lambda: unseen() == 0)
 
 
+@pytest.mark.slow
 def test_a_url_that_is_typed_at_the_prompt_is_not_echoed(shared, terminal):
     with Ntfy() as inbox:
         child = terminal(shared.face, "notify", "add")

@@ -1,6 +1,9 @@
+import pytest
+
 from tests.support.model_server import call
 
 
+@pytest.mark.slow
 def test_a_proposal_is_reviewed_confirmed_edited_and_forgotten_from_the_command_line(shared):
     face = shared.face
     old = face.json("memory", "add", "Deploys go to the host osprey.", "--for", "30d", "--pack", "none")

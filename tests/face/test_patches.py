@@ -13,6 +13,7 @@ from halfpi_face._terminal.patches import applicable
 versions = st.none() | st.lists(st.sampled_from(["a\n", "b\r\n", "-- c\n", "\n", "\\d"]), max_size=9).map("".join)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("git"), reason="git is the judge")
 def test_git_takes_a_file_from_its_first_version_to_its_last(tmp_path):
     file = tmp_path / "f"

@@ -3,6 +3,7 @@
 import threading
 
 import pexpect
+import pytest
 
 from tests.support.model_server import batch, call, held, say, shell
 from tests.support.world import UNTIL_GO
@@ -34,6 +35,7 @@ def test_each_call_is_shown_exactly_and_answered_by_itself(shared, terminal):
     assert "use another name" in shared.model.requests[-1].messages[-1].text
 
 
+@pytest.mark.slow
 def test_what_was_typed_ahead_answers_nothing(shared, terminal):
     release = threading.Event()
     step = held(batch(say("One moment."), call("write_file", path="early", content="1")), release)
@@ -49,6 +51,7 @@ def test_what_was_typed_ahead_answers_nothing(shared, terminal):
     assert (ended(child), shared.hand.read("early")) == (0, None)
 
 
+@pytest.mark.slow
 def test_the_question_goes_away_when_another_face_decides(shared, terminal):
     child = terminal(shared.face, "ask", shared.model.script(call("write_file", path="elsewhere", content="1")))
     child.expect_exact(QUESTION)
@@ -57,6 +60,7 @@ def test_the_question_goes_away_when_another_face_decides(shared, terminal):
     assert (ended(child), shared.hand.read("elsewhere")) == (0, "1")
 
 
+@pytest.mark.slow
 def test_ctrl_c_at_the_question_cancels_the_turn(shared, terminal):
     child = terminal(shared.face, "ask", shared.model.script(shell("touch never")))
     child.expect_exact(QUESTION)
@@ -65,6 +69,7 @@ def test_ctrl_c_at_the_question_cancels_the_turn(shared, terminal):
     assert (ended(child), shared.call("approvals"), shared.hand.read("never")) == (130, [], None)
 
 
+@pytest.mark.slow
 def test_a_chat_carries_on_after_ctrl_c_and_mistakes_and_remembers_its_lines(shared, terminal):
     child = terminal(shared.face, "--plain", "--conversation", "chat")
 

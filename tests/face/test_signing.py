@@ -141,6 +141,7 @@ async def test_damaged_pins_stop_signing_and_not_denying(liar, tmp_path):
     assert [decision["allow"] for decision in liar.sent("decide")] == [False]
 
 
+@pytest.mark.slow
 async def test_of_processes_that_race_to_pin_a_name_one_wins(tmp_path):
     keys = [f"{number:064x}" for number in range(12)]
     with ProcessPoolExecutor(3, get_context("spawn")) as pool:

@@ -76,6 +76,7 @@ async def test_typing_ahead_answers_nothing_and_a_key_alone_does(shared):
     assert shared.hand.read("sum.py") == "a - b\n"
 
 
+@pytest.mark.slow
 async def test_an_approval_can_make_a_rule_or_be_denied_with_a_reason(shared, quick_keys):
     steps = shell("echo one"), shell("echo two 2"), shell("touch never"), shell("true"), shell("false"), shell("pwd")
     async with opened(shared.face) as ui:
@@ -92,6 +93,7 @@ async def test_an_approval_can_make_a_rule_or_be_denied_with_a_reason(shared, qu
     assert shared.hand.read("never") is None
 
 
+@pytest.mark.slow
 async def test_a_command_too_long_for_the_panel_is_shown_whole_before_it_can_be_approved(shared, quick_keys):
     turn = shared.begin(shell("true\n" * 12 + "touch hidden"), mode="normal")
     async with opened(shared.face) as ui:
@@ -131,6 +133,7 @@ async def test_escape_cancels_a_turn_whose_approval_has_arrived_before_its_event
     assert shared.result(turn).status == "cancelled"
 
 
+@pytest.mark.slow
 async def test_enter_steers_tab_queues_and_escape_cancels(shared):
     async with opened(shared.face, size=(100, 40), mode="yolo") as ui:
         ui.send(shared.model.script(shell(UNTIL_GO)))
@@ -150,6 +153,7 @@ async def test_enter_steers_tab_queues_and_escape_cancels(shared):
         await ui.until(lambda: re.search("sleep 600 +study · ✗ cancelled", ui.text))
 
 
+@pytest.mark.slow
 async def test_two_faces_stay_in_step_through_settings_a_rename_and_a_deletion(shared):
     shared.ask(say("first"), conversation="both")
     async with (
@@ -181,6 +185,7 @@ async def test_conversations_are_searched_opened_and_exported(shared, tmp_path):
     assert "a needle in here" in (tmp_path / "out.md").read_text()
 
 
+@pytest.mark.slow
 async def test_the_prompt_completes_edits_in_order_and_sends_pastes_and_images(shared, tmp_path):
     (shared.hand.work / "文档").mkdir()
     (shared.hand.work / "文档" / "a b.txt").touch()
@@ -261,6 +266,7 @@ async def test_ten_thousand_messages_open_at_the_end_and_older_ones_load_on_scro
         await ui.sees("Answer 4999.")
 
 
+@pytest.mark.slow
 async def test_it_shows_an_outage_keeps_what_is_sent_and_catches_up(shared):
     async with opened(shared.face, mode="yolo") as ui:
         ui.send(shared.model.script(shell(f"{UNTIL_GO}; echo $((6 * 7))")))
@@ -276,6 +282,7 @@ async def test_it_shows_an_outage_keeps_what_is_sent_and_catches_up(shared):
         await ui.loses("offline")
 
 
+@pytest.mark.slow
 def test_at_a_terminal_halfpi_opens_the_ui_and_gives_the_terminal_back(shared, terminal):
     child = terminal(shared.face, "-c", "real", env={"TERM": "xterm-256color"})
     child.expect("Half-Pi")

@@ -1,9 +1,12 @@
 import asyncio
 
+import pytest
+
 from tests.support.meetings import ACTION, DECISION, PLANNING, RISK, new_project, proposes
 from tests.support.ui import opened
 
 
+@pytest.mark.slow
 async def test_a_meeting_is_added_reviewed_and_acted_on_in_the_terminal_ui(shared, tmp_path):
     project = await asyncio.to_thread(new_project, shared)
     script = shared.model.script(proposes(DECISION, ACTION, RISK))

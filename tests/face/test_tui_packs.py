@@ -1,5 +1,7 @@
 import asyncio
 
+import pytest
+
 from halfpi_face._tui.dialogs.consent import Consent
 from tests.support.model_server import call, say
 from tests.support.pack_folders import commit_all, install, write_pack
@@ -42,6 +44,7 @@ async def grant(ui):
     return seen
 
 
+@pytest.mark.slow
 async def test_a_pack_is_run_from_its_form_approved_and_found_in_its_history(shared):
     steps = call("set_state", key="pages", value="1200"), say("All counted.")
     await asyncio.to_thread(install, shared, "tally", *steps, top="requires_approval = true", tables=INPUTS)
@@ -69,6 +72,7 @@ async def test_a_pack_is_run_from_its_form_approved_and_found_in_its_history(sha
     assert (await mind(shared, "pack_run", run.id)).input == {"count": 3, "depth": "full", "note": "a\nb"}
 
 
+@pytest.mark.slow
 async def test_a_schedule_is_previewed_and_saved_only_once_it_is_granted(shared):
     await asyncio.to_thread(install, shared, "yearly", tables="[hand.config]\nlimit = 5\nother = 1")
 
@@ -98,6 +102,7 @@ async def test_a_schedule_is_previewed_and_saved_only_once_it_is_granted(shared)
         await ui.sees("paused")
 
 
+@pytest.mark.slow
 async def test_a_catalogues_pack_is_installed_only_after_all_its_rights_were_shown(shared, tmp_path):
     commands = [f"make part{number}" for number in range(20)]
     write_pack(tmp_path, "builder", top=f"commands = {commands}", requires=["shell.exec"])

@@ -1,10 +1,13 @@
 """`/timeline` and `/why`."""
 
+import pytest
+
 from halfpi_face import ProjectPlace
 from tests.support.model_server import call
 from tests.support.ui import opened
 
 
+@pytest.mark.slow
 async def test_the_timeline_is_that_of_the_conversations_project_and_why_takes_a_completed_path(shared):
     shared.call("add_project", "site", places=[ProjectPlace(hand="study")], verify="true")
     shared.ask(call("write_file", path="[b]page", content="x"), project="site", conversation="work")

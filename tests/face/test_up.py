@@ -70,6 +70,7 @@ def test_up_starts_everything_shares_it_with_a_second_up_and_stops_it(world, mac
     assert (child.wait(), (first / "made").read_text(), world.strays()) == (0, "1", [])
 
 
+@pytest.mark.slow
 def test_up_offers_host_access_where_there_is_no_sandbox(world, machine, terminal):
     (machine.home / "hand").mkdir(mode=0o700)
     (policy := machine.home / "hand" / "hand.toml").write_text('sandbox = "none"\nworkspaces = []\n')
@@ -82,6 +83,7 @@ def test_up_offers_host_access_where_there_is_no_sandbox(world, machine, termina
     assert 'max_access = "host"' in policy.read_text()
 
 
+@pytest.mark.slow
 def test_up_offers_the_agent_that_it_finds(world, machine, terminal):
     program = fake_agent.install(folder(world, "bin"), "claude")
     env = machine.keys | {"PATH": f"{program.parent}:/usr/bin:/bin"}
@@ -94,6 +96,7 @@ def test_up_offers_the_agent_that_it_finds(world, machine, terminal):
     child.expect(pexpect.EOF)
 
 
+@pytest.mark.slow
 def test_up_carries_on_after_kill_9_of_itself_or_mind_and_stops_only_what_it_started(world, machine):
     def chatting(*options):
         options = (*options, "--no-web")
@@ -120,6 +123,7 @@ def test_up_carries_on_after_kill_9_of_itself_or_mind_and_stops_only_what_it_sta
     assert daemons(world) == {"hand": orphans["hand"]}
 
 
+@pytest.mark.slow
 def test_a_busy_default_port_is_avoided_and_sigterm_stops_everything(world, machine):
     with ExitStack() as stack:
         try:
@@ -136,6 +140,7 @@ def test_a_busy_default_port_is_avoided_and_sigterm_stops_everything(world, mach
     assert world.strays() == []
 
 
+@pytest.mark.slow
 def test_a_mind_that_cannot_start_is_quoted(world, machine):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         listen = f"127.0.0.1:{taken.getsockname()[1]}"
@@ -143,6 +148,7 @@ def test_a_mind_that_cannot_start_is_quoted(world, machine):
     assert "Mind did not start" in said and listen in said and "another program" in said
 
 
+@pytest.mark.slow
 def test_a_pairing_with_another_mind_is_left_alone(world):
     world.start(hand=False)
     pairing = world.face.home / "face" / "pairing.json"
@@ -155,6 +161,7 @@ def test_a_pairing_with_another_mind_is_left_alone(world):
     assert (pairing.read_bytes(), [left.pid for left in world.strays()]) == (before, [world.mind.process.pid])
 
 
+@pytest.mark.slow
 def test_up_keeps_a_web_face_running_and_one_ticket_waiting_for_this_machines_browser(world, machine):
     def started():
         options = (*ANY_PORT, "--web-listen", f"127.0.0.1:{port}")

@@ -144,6 +144,7 @@ async def test_a_stranger_that_says_nothing_runs_out_of_time():
     assert pipe.closed
 
 
+@pytest.mark.slow
 async def test_a_thousand_devices_get_in_at_once_past_a_crowd_of_idle_strangers():
     stage = Stage(Timing(handshake_s=170, silence_s=170))
     crowd = [stage.knock() for _ in range(MAX_STRANGERS)]

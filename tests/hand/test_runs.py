@@ -129,6 +129,7 @@ async def test_a_flood_leaves_memory_flat_and_other_runs_unharmed(mind, hand):
     assert daemon.memory_info().rss - before < 8 * 2**20
 
 
+@pytest.mark.slow
 async def test_commands_past_the_limit_are_refused_while_reads_go_on(mind, hand):
     runs = [f"r{number}" for number in range(limits.CONCURRENT_COMMANDS)]
     for run in runs:

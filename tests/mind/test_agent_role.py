@@ -135,6 +135,7 @@ def test_an_agent_stops_nobody_elses_work_not_even_through_the_model(shared, rob
     assert shared.call("run", task.id, wait=True).status == "succeeded"
 
 
+@pytest.mark.slow
 def test_a_hand_with_approvers_wants_a_signature_for_a_call_even_in_yolo(shared, robot):
     key = shared.face.json("whoami")["signing_key"]
     vault = shared.add_hand("vault", policy=f'approvers = ["{key}"]')

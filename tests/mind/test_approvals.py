@@ -138,6 +138,7 @@ def test_the_hand_can_refuse_what_a_person_approved(world):
     assert "deny_tools" in card.runs[0].remark
 
 
+@pytest.mark.slow
 def test_an_unanswered_approval_expires(world):
     world.start(tables="[limits]\napproval_wait_s = 0.2")
     assert ends(world.ask(write("a"), mode="normal")) == [("rejected", "mind")]

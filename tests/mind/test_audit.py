@@ -80,6 +80,7 @@ def test_verify_finds_tampering(shared, story, tmp_path, tampering, found):
             verify(copy, chain)
 
 
+@pytest.mark.slow
 @sqlite_only
 def test_verify_works_with_mind_up_or_down_and_notices_a_rollback(world):
     world.start(hand=False)

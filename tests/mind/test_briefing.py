@@ -50,6 +50,7 @@ def test_a_face_is_given_the_names_in_a_folder(shared):
         shared.call("folder", "study", path="..")
 
 
+@pytest.mark.slow
 def test_the_owners_policy_applies_and_an_absent_hand_holds_up_no_chat(world):
     world.start(policy='allow_tools = ["list_files"]')
     (world.hand.work / "AGENTS.md").write_text(RULES)
@@ -64,6 +65,7 @@ def test_the_owners_policy_applies_and_an_absent_hand_holds_up_no_chat(world):
         world.call("folder", "study")
 
 
+@pytest.mark.slow
 def test_instructions_do_not_follow_the_conversation_to_a_hand_that_gives_none(world):
     world.start()
     (world.hand.work / "AGENTS.md").write_text("Indent with tabs.")

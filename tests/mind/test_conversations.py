@@ -44,6 +44,7 @@ def test_a_persons_own_command_is_shown_to_the_model(shared):
     assert "seen-42" in shared.model.requests[-1].text
 
 
+@pytest.mark.slow
 def test_deleting_erases_the_content_from_the_disk_and_keeps_the_audit_chain(shared):
     steps = call("write_file", path="canary-path", content="canary-args"), shell(f"{UNTIL_GO}; echo canary-out")
     text = f"canary-text {shared.model.script(*steps, say('canary-reply'))}"

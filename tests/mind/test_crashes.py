@@ -7,6 +7,8 @@ import signal
 import threading
 from pathlib import Path
 
+import pytest
+
 import halfpi_mind
 from halfpi_mind import limits
 from tests.support.model_server import call, held, say, shell
@@ -53,6 +55,7 @@ def crash_at_each(world, points, before=lambda point: None):
         world.mind.start({"HALFPI_CRASH_AT": following} if following else None, wait=not following)
 
 
+@pytest.mark.slow
 async def test_a_turn_survives_a_crash_at_every_commit_and_send(world):
     answer = threading.Event()
 
@@ -99,6 +102,7 @@ async def test_a_cancel_survives_a_crash_at_its_commit_and_its_send(world):
     assert (card.status, card.runs[0].status) == ("cancelled", "cancelled")
 
 
+@pytest.mark.slow
 def test_a_turn_survives_crashes_while_it_is_being_recovered(world):
     world.start(hand=False)
     release = threading.Event()
@@ -113,6 +117,7 @@ def test_a_turn_survives_crashes_while_it_is_being_recovered(world):
     assert world.result(turn).text == "got there"
 
 
+@pytest.mark.slow
 def test_a_turn_that_keeps_crashing_mind_is_failed_and_takes_no_other_with_it(world):
     def poison(request):
         world.mind.process.kill()

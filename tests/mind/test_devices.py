@@ -85,6 +85,7 @@ def test_a_face_can_move_its_own_name(shared):
     assert join(shared, ticket, "new").call("hands")
 
 
+@pytest.mark.slow
 def test_a_replaced_hand_loses_its_runs_and_passes_on_no_rule(world):
     world.start()
     write = call("write_file", path="a", content="x")
@@ -166,6 +167,7 @@ def test_a_name_that_is_not_one_line_of_text_is_refused_in_plain_words(shared):
     assert "must be one line" in shared.mind.cli("revoke", "a\nb", ok=False).stderr
 
 
+@pytest.mark.slow
 def test_startup_mistakes_name_their_cause(world):
     def error(*args):
         return world.mind.cli(*args, ok=False).stderr
@@ -180,6 +182,7 @@ def test_startup_mistakes_name_their_cause(world):
     assert all(part in error("serve") for part in ("mind.toml", "limits.max_steps"))
 
 
+@pytest.mark.slow
 def test_mind_runs_without_a_model_and_says_what_to_do(world):
     world.mind.configure = lambda *_: None
     world.start(hand=False)

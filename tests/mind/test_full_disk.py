@@ -46,6 +46,7 @@ def test_mind_starts_on_a_full_disk_and_takes_the_request_that_cleans_it(cramped
     until(lambda: reserve.stat().st_size == limits.RESERVE_BYTES)
 
 
+@pytest.mark.slow
 def test_with_the_reserve_spent_requests_are_refused_and_hands_still_get_in(cramped):
     hand = cramped.hand
     turn = cramped.begin(shell(f"echo x >> tally; {UNTIL_GO}"))

@@ -14,6 +14,7 @@ def since(world, start):
     return world.model.requests[start:]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("unit", ["a long and dull line ", "又长又闷的一行字"])
 def test_a_long_turn_is_summarised_as_it_goes_and_keeps_its_request(shared, unit):
     for n in range(8):
@@ -30,6 +31,7 @@ def test_a_long_turn_is_summarised_as_it_goes_and_keeps_its_request(shared, unit
     assert "compacted" in [event.type for event in shared.call("events", turn.conversation)]
 
 
+@pytest.mark.slow
 def test_compaction_on_request_takes_as_many_requests_as_fit_and_survives_a_restart(world):
     world.start(hand=False)
     world.model.summary = failure(400, "not today")
@@ -88,6 +90,7 @@ def test_the_same_failing_call_is_warned_about_and_then_stopped(shared):
     assert "has now failed 3 times" in shared.model.requests[-1].text
 
 
+@pytest.mark.slow
 def test_trying_again_after_a_change_is_no_loop(shared):
     steps = [batch(call("write_file", path="try", content=str(n)), shell("exit 1")) for n in range(7)]
     assert shared.ask(*steps).status == "succeeded"
@@ -104,6 +107,7 @@ def test_the_daily_budget_stops_calls_before_they_are_made_also_after_a_restart(
     assert (usage.tokens, usage.cost_usd, usage.budget.daily_tokens, usage.days[0].calls) == (50_000, None, 50_000, 4)
 
 
+@pytest.mark.slow
 async def test_calls_in_flight_count_and_a_crash_does_not_forget_them(world):
     await asyncio.to_thread(world.start, tables="[budget]\ndaily_tokens = 50000", hand=False)
     text = "word " * 12_000 + world.model.script(held(say("slow"), threading.Event()))
@@ -126,6 +130,7 @@ def test_a_cut_stream_is_charged_and_a_refused_request_is_not(shared):
     assert shared.ask(failure(401)).usage.input_tokens == 0
 
 
+@pytest.mark.slow
 def test_a_stream_cut_within_a_call_is_charged_and_each_retry_must_fit_the_budget(world):
     world.start(tables="[budget]\nturn_tokens = 6500", hand=False)
     card = world.ask(cut(call("web_search", query="word " * 100)))
@@ -170,6 +175,7 @@ def test_long_work_fits_the_smallest_window(world):
     assert "summarised" in world.result(world.call("compact", "c", focus="灯塔" * 1000)).text
 
 
+@pytest.mark.slow
 def test_models_are_switched_priced_and_fallen_back_on(world):
     with ModelServer() as other:
         table = other.config("anthropic").partition("[models.main]")[2]
@@ -190,6 +196,7 @@ def test_models_are_switched_priced_and_fallen_back_on(world):
         assert not other.violations
 
 
+@pytest.mark.slow
 def test_a_budget_in_dollars_needs_a_price_and_holds(world):
     world.start(tables="[budget]\ndaily_usd = 0.05", hand=False)
     assert "price of scripted is unknown" in world.ask().error and not world.model.requests

@@ -73,6 +73,7 @@ def test_a_call_needs_approval_at_its_level_and_its_changes_are_on_the_card(shar
     assert shared.result(shared.call("undo", turn.id)).status == "succeeded" and shared.hand.read("jotted") is None
 
 
+@pytest.mark.slow
 def test_a_hand_that_wants_signatures_takes_a_signed_call(shared):
     policy = shared.hand.folder / "hand.toml"
     before = policy.read_text()

@@ -32,6 +32,7 @@ def output(world, run):
     return next(world.hand.folder.glob(f"packs/*/outputs/{run.id}"))
 
 
+@pytest.mark.slow
 def test_all_of_a_runs_files_are_listed_and_saved(shared, run):
     assert [file["name"] for file in shared.face.json("pack", "files", "maker")["files"]] == NAMES
     saved = shared.face.json("pack", "download", run.id)
@@ -107,6 +108,7 @@ def test_a_name_from_a_hand_cannot_leave_the_folder(tmp_path, name):
         below(tmp_path, name)
 
 
+@pytest.mark.slow
 def test_two_files_of_one_name_are_both_saved(shared):
     make = shell_tool("make", 'cd "$HALFPI_OUTPUT"; for d in a b; do mkdir $d; printf $d > $d/clip; done')
     install(shared, "twins", call("make"), say("Done."), tables=make)

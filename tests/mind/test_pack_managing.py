@@ -48,6 +48,7 @@ def test_installing_shows_the_rights_takes_the_persons_time_zone_and_twice_gives
     assert first.next_run_at.isoformat().endswith("T08:00:00+08:00")
 
 
+@pytest.mark.slow
 def test_at_a_terminal_only_a_yes_installs(shared):
     folder = write_pack(shared.user_home, "asked")
     for answer, installed in ((b"\n", False), (b"Y\n", True)):
@@ -60,6 +61,7 @@ def test_at_a_terminal_only_a_yes_installs(shared):
         assert ("asked" in [pack.name for pack in shared.call("packs")]) is installed
 
 
+@pytest.mark.slow
 def test_an_update_from_git_asks_again_only_for_more_and_keeps_the_settings_that_fit(shared):
     folder = write_pack(shared.user_home, "grown", tables=SETTINGS)
     commit_all(folder)
@@ -96,6 +98,7 @@ def test_an_update_needs_its_source_and_the_same_pack(shared):
         shared.call("review_pack", "homeless", source=write_pack(shared.user_home, "other"))
 
 
+@pytest.mark.slow
 def test_an_update_is_signed_unasked_only_from_a_source_that_was_named_on_this_face(shared):
     def signed():
         return not any("pack grant" in problem.fix for problem in shared.call("pack", "sworn").problems)
@@ -157,6 +160,7 @@ def test_configuring_changes_each_option_and_resetting_gives_it_back(shared):
     assert (pack["manifest"], pack["overrides"]) == (before.manifest, {})
 
 
+@pytest.mark.slow
 def test_a_pack_can_be_set_to_follow_another_if_that_is_granted(shared):
     install(shared, "leader")
     install(shared, "follower", tables='[[hand.triggers.events]]\ntype = "pack.completed"\npattern = "other"')
@@ -232,6 +236,7 @@ def test_each_change_is_audited_once_and_a_removed_name_starts_afresh(shared):
     assert (entries[0].facts["digest"], entries[0].facts["rights"]) == (first.digest, list(first.rights))
 
 
+@pytest.mark.slow
 def test_removal_is_refused_under_a_run_unless_that_is_cancelled(shared):
     install(shared, "busy", shell("sleep 600"), top='mode = "yolo"', requires=["shell.exec"])
     run = shared.call("run_pack", "busy")
@@ -288,6 +293,7 @@ def test_a_project_gives_the_place_and_a_new_one_of_that_name_needs_a_new_grant(
     assert shared.call("pack", "sited").status == "setup_needed"
 
 
+@pytest.mark.slow
 def test_a_pack_follows_its_device_only_through_a_replacement(world):
     def state(name="backup"):
         return (pack := world.call("pack", name)).status, " ".join(f"{p.cause} {p.fix}" for p in pack.problems)
@@ -315,6 +321,7 @@ def test_a_pack_follows_its_device_only_through_a_replacement(world):
     assert (state()[0], state("anywhere")[0]) == ("unavailable", "setup_needed")
 
 
+@pytest.mark.slow
 def test_bundled_packs_start_paused_and_keep_the_granted_content_across_an_upgrade(world):
     def listed():
         return {pack.name: (pack.version, pack.status) for pack in world.call("packs")}

@@ -43,6 +43,7 @@ def test_a_missing_program_has_its_fix_and_any_of_its_names_will_do(shared):
     assert {each.name: each.status for each in shared.call("packs")}["programs"] == "idle"
 
 
+@pytest.mark.slow
 def test_a_setting_can_name_the_program(shared):
     tables = '[hand.needs]\nprograms = ["{{path}} | hp-usual"]\n[[hand.settings]]\nname = "path"'
     assert install(shared, "placed", tables=tables).problems[0].cause == "study lacks the program hp-usual."
@@ -50,6 +51,7 @@ def test_a_setting_can_name_the_program(shared):
     assert shared.call("pack", "placed").status == "idle"
 
 
+@pytest.mark.slow
 def test_a_start_is_refused_until_the_program_is_there_with_no_listing_in_between(shared):
     install(shared, "late", say("Done."), tables='[hand.needs]\nprograms = ["hp-late"]')
     with pytest.raises(Refused, match=r"lacks the program hp-late\. Install it on study"):
@@ -113,6 +115,7 @@ def test_other_packs_and_mcp_servers_are_needs_too(shared):
     assert problems(shared.call("pack", "needy"))[0][1] == "Run `halfpi pack enable helper`."
 
 
+@pytest.mark.slow
 def test_the_last_answer_outlasts_mind_and_an_offline_hand(shared):
     install(shared, "stored", tables='[hand.needs]\nprograms = ["hp-stored"]')
     shared.hand.kill()

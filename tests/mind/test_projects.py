@@ -54,6 +54,7 @@ def test_a_bad_edit_is_refused_and_changes_nothing(shared, project, settings):
     assert shared.call("projects") == before
 
 
+@pytest.mark.slow
 def test_work_goes_to_the_preferred_hand_unless_another_of_the_projects_is_named(shared, project):
     project(CELLAR, STUDY)
     assert went_to(shared, project="p") == "cellar"
@@ -119,6 +120,7 @@ def test_what_the_verify_command_changes_is_listed_apart_and_undone_too(shared, 
     assert (shared.hand.read("source"), shared.hand.read("report")) == (None, None)
 
 
+@pytest.mark.slow
 def test_a_pass_names_the_changes_that_it_did_not_see(shared, project):
     project(STUDY, CELLAR, verify="true")
     assert "cellar:work" in shared.ask(change(), change(hand="cellar"), project="p").verification.remark

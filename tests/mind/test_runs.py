@@ -98,6 +98,7 @@ def test_a_turn_with_no_model_is_cancelled_with_its_only_run(shared):
         assert (card.status, card.error, card.runs[0].status) == ("cancelled", None, "cancelled")
 
 
+@pytest.mark.slow
 def test_work_for_an_offline_hand_waits_visibly_and_can_be_cancelled(world):
     world.start(relay=True)
     go_offline(world)
@@ -112,6 +113,7 @@ def test_work_for_an_offline_hand_waits_visibly_and_can_be_cancelled(world):
     assert (world.result(kept).runs[0].status, world.hand.read("tally")) == ("succeeded", "kept\n")
 
 
+@pytest.mark.slow
 def test_a_wait_that_runs_out_ends_as_never_started(world):
     world.start(tables="[limits]\nhand_wait_s = 0.2", start=False)
     card = world.ask(batch(shell("touch a"), shell("touch b")))
@@ -121,6 +123,7 @@ def test_a_wait_that_runs_out_ends_as_never_started(world):
     assert list(world.hand.work.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_a_cancel_reaches_a_hand_that_was_offline_and_blocks_nothing_meanwhile(world):
     world.start(relay=True)
     turn = world.begin(shell("sleep 600"), conversation="c")
@@ -135,6 +138,7 @@ def test_a_cancel_reaches_a_hand_that_was_offline_and_blocks_nothing_meanwhile(w
     assert (world.result(turn).status, command.is_running()) == ("cancelled", False)
 
 
+@pytest.mark.slow
 def test_a_silent_hands_run_is_lost_with_its_lease_and_a_late_report_is_a_note(world):
     world.start(relay=True, tables="[limits]\nlease_grace_s = 0.2")
     turn = world.begin(shell(ONCE, timeout=3), conversation="c")
@@ -150,6 +154,7 @@ def test_a_silent_hands_run_is_lost_with_its_lease_and_a_late_report_is_a_note(w
     assert "result-42" in world.model.requests[-1].messages[-1].text
 
 
+@pytest.mark.slow
 def test_a_wiped_journal_loses_the_run_and_never_repeats_it(world):
     world.start()
     turn = world.begin(shell(ONCE))

@@ -208,6 +208,7 @@ def test_if_needed_with_nobody_to_ask_says_what_to_do(setup):
     assert "ANTHROPIC_API_KEY" in caught.value.advice
 
 
+@pytest.mark.slow
 def test_a_terminal_hides_the_key_and_asks_again_after_a_mistake(server, folder):
     program = (
         "import sys, pathlib, halfpi_mind.setup.wizard as w; w.run_setup(pathlib.Path(sys.argv[1]), if_needed=False)"

@@ -114,6 +114,7 @@ def test_a_bad_call_is_refused_with_its_reason_and_the_turn_goes_on(shared, tool
     assert reason in told(shared)[0]
 
 
+@pytest.mark.slow
 def test_calls_past_the_limit_of_one_reply_are_refused(shared):
     card = shared.ask(batch(*[call("read_file", path="absent")] * (limits.CALLS_PER_REPLY + 1)))
     assert statuses(card) == ["failed"] * limits.CALLS_PER_REPLY + ["rejected"]
@@ -137,6 +138,7 @@ def test_a_providers_error_is_quoted_and_the_conversation_goes_on(shared):
     assert shared.ask(conversation="lapsed").status == "succeeded"
 
 
+@pytest.mark.slow
 def test_the_key_reaches_no_log_store_face_or_hand(world):
     world.start()
     key = world.model.key
@@ -182,6 +184,7 @@ def test_the_prompt_and_tools_do_not_change_between_turns(shared):
     assert len(json.dumps([bodies[0]["tools"], bodies[0]["messages"][0]])) / 4 < 2000
 
 
+@pytest.mark.slow
 def test_a_turn_stops_at_the_step_limit(world):
     world.start(tables="[limits]\nmax_steps = 2", hand=False)
     card = world.ask(*[call("list_hands")] * 5, conversation="main")
@@ -199,6 +202,7 @@ def test_a_request_id_is_done_once_and_never_reused(shared):
     assert shared.hand.read("once") == "x\n"
 
 
+@pytest.mark.slow
 async def test_simultaneous_first_requests_share_one_conversation_with_a_gapless_log(shared):
     async with shared.face.connect() as face:
         turns = await asyncio.gather(*(face.ask(f"hello {n}", conversation="crowd") for n in range(20)))
@@ -245,6 +249,7 @@ def test_cancel_hangs_up_on_the_model_and_the_next_turn_hears_of_it(shared):
     assert "user cancelled" in shared.model.requests[-1].text
 
 
+@pytest.mark.slow
 def test_calls_go_to_the_hand_that_was_named_or_selected(world):
     world.start()
     study, attic = world.hand, world.add_hand("attic")

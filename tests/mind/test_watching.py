@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from gateway_core.wire import ProjectPlace
 from tests.support.model_server import call
 from tests.support.world import UNTIL_GO, until
@@ -30,6 +32,7 @@ async def test_a_face_that_comes_or_goes_is_a_change(shared):
     assert shared.call("await_change", during) not in (before, during)
 
 
+@pytest.mark.slow
 async def test_output_that_streams_is_no_change(shared):
     line = f"{UNTIL_GO}; echo streamed; sleep 60"
     turn = shared.begin(call("exec_command", command=line))
@@ -45,6 +48,7 @@ async def test_output_that_streams_is_no_change(shared):
     shared.result(turn)
 
 
+@pytest.mark.slow
 def test_a_hand_that_leaves_is_a_change_and_a_restart_makes_marks_stale(world):
     world.start()
     mark = settled(world)

@@ -59,6 +59,7 @@ def watched(zone, start, end, minutes, hours):
         reached = max(reached, wall)
 
 
+@pytest.mark.slow
 @settings(derandomize=True, database=None, deadline=None, max_examples=250)
 @given(
     st.sampled_from(CHANGES),

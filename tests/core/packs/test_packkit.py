@@ -36,6 +36,7 @@ def test_a_failure_is_a_result_with_its_advice(example):
     assert (result["failed"], result["done"]) == (True, False)
 
 
+@pytest.mark.slow
 def test_a_tool_that_is_started_wrongly_says_how(example):
     assert example("other") == "The first argument must be one of: count.\n"
     assert "HALFPI_STATE is not set" in example(variables=())

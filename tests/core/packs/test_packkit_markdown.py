@@ -11,6 +11,7 @@ PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 PIECES = [*"\\`*_[]()<>!#-+=|~&;.:1aé \n", "&amp;", "<b>", "http://a.test", "![a](b)", "---", "1. ", "__"]
 
 
+@pytest.mark.slow
 @settings(derandomize=True, max_examples=500, deadline=None, database=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=8).map("".join).filter(str.strip))
 def test_any_text_is_one_paragraph_that_reads_as_it_did(text):

@@ -59,6 +59,7 @@ def test_a_key_does_not_follow_a_redirect_to_another_site(site):
     assert all("if-none-match" in headers and headers["accept"] == "a/b" for headers in seen)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("module", "spared"), [("halfpi_hand.daemon", "halfpi_core.fetching"), ("halfpi_core.packkit", "httpcore lxml")]
 )

@@ -43,6 +43,7 @@ async def test_an_edit_leaves_every_other_byte_alone(bench, before, old, new, af
     assert path.read_bytes() == after, outcome.remark
 
 
+@pytest.mark.slow
 @settings(derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     *[st.lists(st.sampled_from([b"a", b"\n", b"\r\n", b"\r", b"\xff", b"\x81\x30", b"\xd6\xd0", UTF8])).map(b"".join)]

@@ -54,6 +54,7 @@ async def test_ignored_files_are_left_out_unless_their_folder_is_named(bench):
     assert "ignored by git" in (await bench("list_files")).remark
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 @settings(derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(

@@ -15,6 +15,7 @@ def roles(world):
     return {device.name: device.role for device in world.call("devices") if "mcp" in device.name}
 
 
+@pytest.mark.slow
 def test_several_at_once_pair_one_agent_and_a_revoked_one_pairs_again_only_when_told(shared):
     for process in [shared.face.spawn("face", "mcp", "--pair") for _ in range(3)]:
         assert "laptop-mcp (agent)" in finish(process).stdout
@@ -31,6 +32,7 @@ def test_several_at_once_pair_one_agent_and_a_revoked_one_pairs_again_only_when_
             assert "revoked" in client.error("list_files")
 
 
+@pytest.mark.slow
 def test_unpaired_it_says_so_refuses_an_operators_ticket_and_takes_an_agents(shared):
     bare = Face(shared, "bare")
     with mcp_client(bare) as client:
@@ -45,12 +47,14 @@ def test_unpaired_it_says_so_refuses_an_operators_ticket_and_takes_an_agents(sha
         assert shared.mind.url + "/moved" in bare.cli("mcp", "--pair").stdout
 
 
+@pytest.mark.slow
 def test_a_home_that_is_an_observer_stays_one(shared):
     with mcp_client(shared.add_face("viewer", "observer")) as client:
         assert "study" in client.text("list_hands")
         assert "viewer has the role observer" in client.error("list_files")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("revision", "ending"), [("2024-11-05", signal.SIGINT), ("2025-06-18", None)])
 def test_an_old_client_gets_only_the_protocol_and_its_leaving_withdraws_its_call(shared, revision, ending):
     ticket = shared.call("invite", "face", f"old-{revision}", role="agent").ticket
@@ -72,6 +76,7 @@ def test_an_old_client_gets_only_the_protocol_and_its_leaving_withdraws_its_call
     assert shared.call("run", approval.run, wait=True).status == "cancelled"
 
 
+@pytest.mark.slow
 def test_it_waits_out_a_mind_that_is_down_restarts_or_moves_and_repeats_nothing(world):
     world.start(top='default_mode = "yolo"')
     world.mind.kill()
@@ -96,6 +101,7 @@ def test_it_waits_out_a_mind_that_is_down_restarts_or_moves_and_repeats_nothing(
         assert text.startswith("done") and world.hand.read("tally") == "x\n"
 
 
+@pytest.mark.slow
 def test_a_call_whose_answer_never_came_can_be_made_again_and_is_done_once(world):
     world.start(top='default_mode = "yolo"', env={"HALFPI_CRASH_AT": "mind.after.request"})
     with mcp_client(world.face, "--wait", 1) as client:

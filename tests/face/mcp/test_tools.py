@@ -194,6 +194,7 @@ def test_a_turn_is_asked_for_followed_up_and_cancelled(shared, client):
     assert "coding agent claude is not enabled" in client.error("ask", text="Fix it", agent="claude")
 
 
+@pytest.mark.slow
 def test_a_waiting_write_is_a_repeat_only_if_no_other_change_of_its_file_came_between(shared):
     with mcp_client(shared.face, "--wait", 1, "--conversation", "back-and-forth") as client:
         writes = [("f", "A"), ("g", "A"), ("f", "A"), ("./f", "B"), ("f", "A")]

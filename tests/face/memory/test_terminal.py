@@ -1,5 +1,7 @@
 """Memory in the terminal UI and the plain commands."""
 
+import pytest
+
 from halfpi_face._tui.dialogs.memory import MemorySheet
 from tests.support.model_server import call, say
 from tests.support.ui import opened
@@ -10,6 +12,7 @@ async def decide(ui, key):
     ui.press(key)
 
 
+@pytest.mark.slow
 async def test_memory_is_added_reviewed_searched_pinned_and_forgotten(shared):
     async with opened(shared.face) as ui:
         face = ui.chat.session.face
@@ -46,6 +49,7 @@ async def test_memory_is_added_reviewed_searched_pinned_and_forgotten(shared):
         assert (await face.memory(new.id)).status == "forgotten"
 
 
+@pytest.mark.slow
 async def test_a_turns_proposal_and_what_it_was_given_show_in_the_transcript(shared):
     async with opened(shared.face) as ui:
         face = ui.chat.session.face

@@ -190,6 +190,7 @@ async def test_made_up_tokens_take_no_room_and_keep_nobody_out(shared, client, m
     await asyncio.wait(flood)
 
 
+@pytest.mark.slow
 async def test_links_are_bounded_and_expire_but_a_stream_keeps_its_own(shared, client, monkeypatch):
     def online():
         return {device.name for device in shared.call("devices") if device.online} & {"one", "two", "three"}

@@ -56,6 +56,7 @@ def modules(link):
     return [list(row) for row in segno.make_qr(link, error="l").matrix]
 
 
+@pytest.mark.slow
 def test_what_it_cannot_serve_safely_it_refuses_with_the_way_forward(world, tls):
     home = Face(world, "empty")
     for options, words in (
@@ -67,6 +68,7 @@ def test_what_it_cannot_serve_safely_it_refuses_with_the_way_forward(world, tls)
         assert words in home.cli("web", *options, ok=False).stderr
 
 
+@pytest.mark.slow
 def test_under_its_own_tls_the_cookie_is_secure(shared, tls):
     web = Web(shared, "secure").start("--tls-cert", tls.cert, "--tls-key", tls.key)
     web.url = web.url.replace("http:", "https:")
@@ -78,6 +80,7 @@ def test_under_its_own_tls_the_cookie_is_secure(shared, tls):
     assert "No web Face is running" in shared.face.cli("web", "pair", ok=False).stderr
 
 
+@pytest.mark.slow
 def test_restarts_and_a_move_of_mind_are_ridden_out_and_streams_end_cleanly(world):
     world.start(hand=False)
     web, adopting = Web(world).start(), Web(world, "adopting", world.root / "adopting").start()
@@ -118,6 +121,7 @@ def test_mind_forgets_tickets_that_have_long_expired(shared):
     assert tickets() == [("fresh",)]
 
 
+@pytest.mark.slow
 async def test_terminals_show_the_pairing_link_as_a_qr_code(world, terminal):
     world.start(top='web_url = "https://pi.example.org/"', hand=False)
     link = r"https://pi\.example\.org/pair#\w+"
@@ -159,6 +163,7 @@ def accepts(port):
     return False
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("proxy", "language"), [(caddy, "caddyfile"), (nginx, "nginx")])
 def test_the_gateway_and_event_streams_work_behind_the_guides_proxies(shared, tls, proxy, language):
     if not (program := shutil.which(proxy.__name__, path=f"{os.environ['PATH']}:/usr/sbin")):

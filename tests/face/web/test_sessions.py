@@ -89,6 +89,7 @@ async def test_mind_itself_holds_a_reading_key_to_reading_and_revokes_it_with_it
         await Caller(replace(pairing, identity=reading)).__aenter__()
 
 
+@pytest.mark.slow
 async def test_a_reading_key_cannot_crowd_out_its_device(web):
     own, reading = Identity.generate(), Identity.generate()
     pairing = await redeem(Ticket.parse(web.ticket()), own, reading_key=reading.public_key)
@@ -154,6 +155,7 @@ def test_malformed_credentials_get_401_and_no_secret_is_logged(web):
     assert not [secret for secret in (ticket, token, fields["seed"]) if secret in web.log + web.world.mind.log]
 
 
+@pytest.mark.slow
 def test_pins_travel_with_the_client(web):
     hand = web.world.add_hand("vault", policy=f'approvers = ["{Identity.generate().signing_key}"]')
     key = Pairing.load(hand.folder, Kind.HAND).identity.public_key

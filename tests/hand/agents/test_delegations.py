@@ -1,6 +1,7 @@
 """A real Hand, keeper, sandbox and driver, with the fake agent."""
 
 import psutil
+import pytest
 
 from gateway_core import Identity, Pairing
 from gateway_core.wire import Advert, Kind
@@ -12,6 +13,7 @@ from tests.support.fake_agent import ask, fail, recall, run, say, write
 OWNER = Identity.generate()
 
 
+@pytest.mark.slow
 async def test_a_delegation_reports_its_steps_and_changes_and_keeps_its_thread(jailed):
     assert [(agent.name, agent.kind, agent.problem) for agent in jailed.advert.agents] == [("claude", "claude", "")]
     outcome = await jailed.run(write("a.txt", "x"), run("exit 3"), say("Done."), run="r1")
@@ -30,6 +32,7 @@ async def test_a_delegation_reports_its_steps_and_changes_and_keeps_its_thread(j
     assert failed.status == "failed" and "Out of credit." in failed.remark
 
 
+@pytest.mark.slow
 async def test_an_acp_agent_works_in_the_sandbox_and_keeps_its_thread(jailed):
     with jailed.hand.policy.open("a") as policy:
         policy.write(f'[agents.other]\nkind = "acp"\ncommand = "{jailed.program}"\n')
@@ -55,6 +58,7 @@ async def test_a_question_outlasts_the_daemon_and_the_first_answer_counts(site):
     assert (outcome.output, [file.path for file in outcome.changed]) == ("You chose blue.", ["a"])
 
 
+@pytest.mark.slow
 async def test_cancel_and_timeout_leave_no_process_and_no_login(jailed):
     marker = f"sleep 9{jailed.hand.process.pid}"
 
@@ -106,6 +110,7 @@ async def test_deny_paths_and_deny_commands_hold_for_the_agent(site):
     assert (await site.mind.outcome("r1")).changed == ()
 
 
+@pytest.mark.slow
 async def test_with_approvers_only_signed_answers_allow_and_unsigned_words_are_dropped(site):
     site.allow(approvers=[OWNER.signing_key])
     key = Pairing.load(site.hand.folder, Kind.HAND).identity.public_key

@@ -61,6 +61,7 @@ async def test_a_hook_is_not_hidden_by_making_its_folder_unlistable(bench, folde
     assert "hooks and config" in hooks and hooks.endswith(f": {folder}/.") and others.endswith(": plain/.")
 
 
+@pytest.mark.slow
 @as_root
 def test_these_pass_as_a_plain_user():
     passes_as_a_plain_user(Path(__file__))

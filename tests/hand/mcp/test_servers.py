@@ -45,6 +45,7 @@ async def offered(mind, condition):
     return servers
 
 
+@pytest.mark.slow
 async def test_a_server_that_fails_in_a_call_is_not_asked_twice_and_is_started_again(mind, paired):
     configure(paired, unruly(paired, access="read"))
     await paired.start()
@@ -80,6 +81,7 @@ async def test_no_process_outlives_the_daemon_and_the_call_is_lost_even_at_read(
     assert tally(paired).count("hang") == 1
 
 
+@pytest.mark.slow
 async def test_servers_that_do_not_start_delay_nothing_and_are_explained(mind, paired):
     stuck = ["sh", "-c", "echo Welcome; exec sleep 600"]
     late = paired.root / "late"
@@ -141,6 +143,7 @@ async def test_the_owners_policy_holds_and_edits_take_effect(mind, hand):
     assert "no tool named" in (await mind.run(use("u.pid"))).remark
 
 
+@pytest.mark.slow
 async def test_a_server_at_a_url_gets_its_token_and_a_new_session_when_one_expires(mind, paired):
     sessions, calls, released = [], [], asyncio.Event()
 

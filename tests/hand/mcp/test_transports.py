@@ -38,6 +38,7 @@ def listens(port):
     return False
 
 
+@pytest.mark.slow
 async def test_a_server_at_a_url_is_called_cancelled_and_missed(tmp_path):
     port = spare_port()
     async with kept(Endpoint(f"http://127.0.0.1:{port}/mcp", None, "", PATIENCE_S)) as server:

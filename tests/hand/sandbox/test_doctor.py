@@ -36,6 +36,7 @@ async def test_doctor_says_why_there_is_no_sandbox(paired):
     assert (report["sandbox"], report["workspaces"][0]["sandboxed"]) == (None, False)
 
 
+@pytest.mark.slow
 @as_root
 def test_the_sandbox_tests_pass_as_a_plain_user():
     chosen = "known_limits or subfolder or secrets_inside or changes_nothing or unhindered or beforehand"

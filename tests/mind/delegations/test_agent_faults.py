@@ -11,6 +11,7 @@ from tests.support.fake_agent import ask, run, say, write
 from tests.support.world import UNTIL_GO, until
 
 
+@pytest.mark.slow
 def test_a_pending_question_survives_kill_9_of_mind_and_of_the_hand(world):
     start_with_agent(world)
     turn = begin(world, say("One."), run("echo x >> tally"), ask("Which?", "red"), run("echo y >> tally"), say("Two."))
@@ -28,6 +29,7 @@ def test_a_pending_question_survives_kill_9_of_mind_and_of_the_hand(world):
     assert [status for _, status, _ in steps_of(card)] == ["succeeded"] * 3
 
 
+@pytest.mark.slow
 def test_notes_are_stored_once_when_mind_dies_around_their_commit(world):
     start_with_agent(world)
     lines = [f"Line {number}." for number in range(450)]  # three pages
@@ -46,6 +48,7 @@ def test_notes_are_stored_once_when_mind_dies_around_their_commit(world):
     assert (card.status, card.cost_usd) == ("succeeded", fake_agent.COST_USD)
 
 
+@pytest.mark.slow
 def test_a_hand_with_approvers_gets_signed_steps_grants_and_answers(world):
     start_with_agent(world)
     world.hand.cli("trust", world.face.json("whoami")["signing_key"])
@@ -62,12 +65,14 @@ def test_a_hand_with_approvers_gets_signed_steps_grants_and_answers(world):
     assert (card.text, [file.path for file in card.changed_files]) == ("You chose 蓝色.", ["a", "b", "c"])
 
 
+@pytest.mark.slow
 def test_a_question_that_nobody_answers_expires_and_the_agent_goes_on(world):
     start_with_agent(world, tables="[limits]\napproval_wait_s = 0.2\n")
     card = world.result(begin(world, ask("Anyone?")))
     assert (card.status, card.text, card.runs[1].refused_by) == ("succeeded", "No answer.", "mind")
 
 
+@pytest.mark.slow
 def test_the_steps_of_a_lost_delegation_end_with_it(world):
     start_with_agent(world)
     turn = begin(world, ask("Still there?"))

@@ -3,6 +3,8 @@
 import re
 import subprocess
 
+import pytest
+
 from halfpi_mind import limits
 from tests.support import fake_agent
 from tests.support.agent_world import approval_of, begin, delegate, start_with_agent
@@ -17,6 +19,7 @@ def add(world, text, project=None, **terms):
     return world.call("add_memory", text, project=project, **terms)
 
 
+@pytest.mark.slow
 def test_it_gets_the_projects_memory_and_the_personal_memory_that_bears_on_its_task_also_in_a_worktree(shared):
     git = ["git", "-C", shared.hand.work, "-c", "user.name=A", "-c", "user.email=a@example.com"]
     subprocess.run([*git, "init", "-q"], check=True)
@@ -35,6 +38,7 @@ def test_it_gets_the_projects_memory_and_the_personal_memory_that_bears_on_its_t
     assert [each.id for each in card.given if each.kind == "memory"] == [memory.id for memory in given]
 
 
+@pytest.mark.slow
 def test_a_resumed_thread_is_told_only_what_is_new_and_what_no_longer_holds(shared):
     add_project(shared, "resumed")
     add(shared, "It stays", "resumed")
@@ -53,6 +57,7 @@ def test_a_resumed_thread_is_told_only_what_is_new_and_what_no_longer_holds(shar
     assert "It stays" in another and "blue" in another and "It goes" not in another
 
 
+@pytest.mark.slow
 def test_the_model_delegates_with_the_same_context_within_the_budgets(shared):
     add_project(shared, "large", memory_file=False)
     add(shared, "Marrows need frost cloth", "large")
@@ -67,6 +72,7 @@ def test_the_model_delegates_with_the_same_context_within_the_budgets(shared):
     assert 0 < heard.count("y") < 2 * limits.AGENT_SUMMARY_CHARS
 
 
+@pytest.mark.slow
 def test_forgotten_text_is_kept_nowhere_and_does_not_reach_a_delegation_that_waits(shared):
     add_project(shared, "erased")
     memory = add(shared, "The word is persimmon", "erased", roles=["agent"])
@@ -83,6 +89,7 @@ def test_forgotten_text_is_kept_nowhere_and_does_not_reach_a_delegation_that_wai
     shared.mind.cli("audit", "verify")
 
 
+@pytest.mark.slow
 def test_a_signature_covers_the_memory_so_forgetting_withdraws_the_request(world):
     start_with_agent(world)
     world.hand.cli("trust", world.face.json("whoami")["signing_key"])

@@ -40,6 +40,7 @@ def test_the_card_has_steps_changes_and_cost_and_undo_takes_the_changes_back(sha
     assert "The user undid" in delegate(shared, recall(), conversation=turn.conversation).text
 
 
+@pytest.mark.slow
 def test_a_follow_up_resumes_the_thread_of_its_own_agent(shared):
     def heard(agent):
         return delegate(shared, recall(), agent=agent, conversation="threads").text.partition(".")[0]
@@ -52,6 +53,7 @@ def test_a_follow_up_resumes_the_thread_of_its_own_agent(shared):
     assert (card.text, card.agent, shared.call("conversation", "threads").agent) == ("done", None, None)
 
 
+@pytest.mark.slow
 def test_a_project_gives_its_agent_its_instructions_and_its_verdict(shared, project):
     project(agent="claude", instructions="Use tabs.", verify="grep good verdict")
     card = delegate(shared, write("verdict", "bad"), say("All tests pass."), agent=None, project="p")
@@ -76,6 +78,7 @@ def test_a_failure_says_why(shared, agent, steps, error):
     assert card.status == "failed" and error in card.error
 
 
+@pytest.mark.slow
 def test_a_hand_without_the_tool_is_named_as_too_old(world):
     world.start(policy='deny_tools = ["delegate"]')
     assert "is too old, or its hand.toml denies them" in delegate(world).error
@@ -94,6 +97,7 @@ def test_strict_mode_refuses_and_an_agents_face_cannot_get_past_asking(shared):
     assert shared.result(turn).status == "failed" and shared.hand.read("never") is None
 
 
+@pytest.mark.slow
 def test_in_normal_mode_each_step_asks_unless_a_rule_covers_it(shared):
     turn = begin(shared, run("touch denied"), write("c", ""), write("d", ""), ask("Which?", "red"), mode="normal")
     shared.call("approve", approval_of(shared, turn, "delegate").id)
@@ -109,6 +113,7 @@ def test_in_normal_mode_each_step_asks_unless_a_rule_covers_it(shared):
     assert [file.path for file in card.changed_files] == ["c", "d"]
 
 
+@pytest.mark.slow
 def test_auto_mode_asks_once_and_then_only_questions(shared):
     turn = begin(shared, run("true"), ask("Which?", "red"), mode="auto")
     shared.call("approve", approval_of(shared, turn, "delegate").id)
@@ -122,6 +127,7 @@ def test_auto_mode_asks_once_and_then_only_questions(shared):
     assert steps_of(card) == [("exec_command", "succeeded", 0), ("ask_user", "rejected", None)]
 
 
+@pytest.mark.slow
 def test_cancelling_ends_the_steps_and_withdraws_the_question(shared):
     turn = begin(shared, write("half", ""), ask("Go on?"))
     approval_of(shared, turn, "ask_user")
@@ -133,6 +139,7 @@ def test_cancelling_ends_the_steps_and_withdraws_the_question(shared):
     assert delegate(shared, recall(), conversation=turn.conversation).text.startswith("Turn 2")
 
 
+@pytest.mark.slow
 def test_a_step_that_has_begun_stops_only_with_its_delegation(shared):
     turn = begin(shared, run(UNTIL_GO), mode="normal")
     shared.call("approve", (start := approval_of(shared, turn, "delegate")).id)
@@ -148,6 +155,7 @@ def test_a_step_that_has_begun_stops_only_with_its_delegation(shared):
     assert shared.result(follow_up).text == "Did: And more."
 
 
+@pytest.mark.slow
 def test_minds_model_delegates_but_cannot_waive_supervision(shared):
     task = fake_agent.task(write("by-model", ""), say("Written."))
     waived = call("delegate", agent="claude", task=task, supervised=False)
@@ -160,6 +168,7 @@ def test_minds_model_delegates_but_cannot_waive_supervision(shared):
     assert shared.model.requests[-1].body["messages"][-1]["content"] == "Written."
 
 
+@pytest.mark.slow
 def test_deleting_the_conversation_erases_steps_and_answers_and_keeps_the_audit_chain(shared):
     turn = begin(shared, run("echo marmalade"), ask("Marmalade?"), recall())
     shared.call("approve", approval_of(shared, turn, "ask_user").id, answers="more marmalade")
@@ -173,6 +182,7 @@ def test_deleting_the_conversation_erases_steps_and_answers_and_keeps_the_audit_
     shared.mind.cli("audit", "verify")
 
 
+@pytest.mark.slow
 def test_it_needs_no_model_and_a_worktree_takes_all_of_the_conversations_runs(world):
     start_with_agent(world, model=False, tables="[budget]\ndaily_usd = 0.5\n")
     commit = "git init -q && git -c user.name=a -c user.email=a@example.org commit -q --allow-empty -m first"
@@ -189,6 +199,7 @@ def test_it_needs_no_model_and_a_worktree_takes_all_of_the_conversations_runs(wo
         begin(world, say("More."))
 
 
+@pytest.mark.slow
 def test_an_agents_question_is_announced(shared):
     with Ntfy() as inbox:
         shared.call("add_notification_target", inbox.url, name="phone", kinds=["approval"], details=True)
@@ -199,6 +210,7 @@ def test_an_agents_question_is_announced(shared):
     shared.result(turn)
 
 
+@pytest.mark.slow
 def test_an_agent_that_uses_up_the_budget_is_announced_with_its_verification(world):
     start_with_agent(world, model=False, tables="[budget]\ndaily_tokens = 1\n[notifications]\nlong_s = 0")
     world.call("add_project", "p", places=[ProjectPlace(hand="study")], verify="test -e new")

@@ -154,6 +154,7 @@ def test_sync_reads_no_path_that_this_face_did_not_add_itself(shared, project, t
     assert len(texts(shared, project)) == 1
 
 
+@pytest.mark.slow
 def test_a_hands_documents_pass_its_gate_and_follow_turns_and_its_return(world):
     world.start(policy='deny_paths = ["private.md"]\nmask_env = ["PASS"]', hand_env={"PASS": "correct-horse-battery"})
     project, hand, large = new_project(world, "site"), world.hand, large_docx("Large")
@@ -183,6 +184,7 @@ def test_a_hands_documents_pass_its_gate_and_follow_turns_and_its_return(world):
     assert texts(world, project)["docs/a.md"] == "new" and "deny_tools" in world.call("documents")[0].problem
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("point", ["mind.document_parsed", "mind.document_stored"])
 def test_a_crash_of_mind_loses_and_doubles_nothing(world, tmp_path, point):
     project = new_project(world.start(env={"HALFPI_CRASH_AT": point}), "site")
@@ -199,6 +201,7 @@ def test_a_crash_of_mind_loses_and_doubles_nothing(world, tmp_path, point):
     assert len(world.call("documents")) == 3 and world.call("original", world.call("documents")[0].id) == large
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_progress_bar(shared, project, tmp_path):
     fill(tmp_path, {"[red]a.md": "a", "b.md": "b"})
     program, *args = shared.face.argv("face", "docs", "add", tmp_path, "--project", project)

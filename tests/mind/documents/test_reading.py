@@ -136,6 +136,7 @@ def child():
     return found
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="it asks for another process's limits")
 async def test_the_reader_is_bounded_has_no_keys_and_is_replaced_after_a_crash_or_a_timeout(monkeypatch):
     monkeypatch.setenv("MODEL_KEY", "sk-secret")

@@ -125,6 +125,7 @@ def test_other_roles_see_only_what_is_confirmed_for_them_and_change_nothing(shar
             agent.call(method, *args, **options)
 
 
+@pytest.mark.slow
 def test_an_action_item_starts_one_turn_that_is_told_its_source_and_links_back(shared):
     unconfirmed = DECISION | {"text": "Mornings are good.", "quote": "Good morning. We've agreed"}
     project = new_project(shared, verify="test -f migration.sql")
@@ -153,6 +154,7 @@ def test_an_action_item_starts_one_turn_that_is_told_its_source_and_links_back(s
     assert DECISION["text"] not in shared.model.requests[-1].text
 
 
+@pytest.mark.slow
 def test_a_coding_agent_is_told_the_same(shared):
     decision, action, _ = read(shared).items
     shared.call("change_item", decision.id, "confirm")
@@ -205,6 +207,7 @@ def test_the_command_line_goes_from_a_file_to_a_finished_action(shared):
     assert shared.call("items", project=project, statuses=["open"])[0].id == risk
 
 
+@pytest.mark.slow
 def test_a_long_meeting_is_read_in_parts_that_fit_and_a_killed_mind_doubles_nothing(world):
     world.model.context_window, release = 4096, threading.Event()
     world.start(tables="[limits]\nmax_steps = 2", start=False)
@@ -222,6 +225,7 @@ def test_a_long_meeting_is_read_in_parts_that_fit_and_a_killed_mind_doubles_noth
     ]
 
 
+@pytest.mark.slow
 def test_a_reading_is_held_to_the_budget_and_the_meeting_is_kept(world):
     world.start(tables="[budget]\nturn_tokens = 1500", start=False)
     detail = read(world, tickets, LONG)

@@ -80,6 +80,7 @@ def test_lists_and_searches_keep_to_their_scope_and_their_reader(mind):
     assert first + mind.call("memories", before=first[-1].id) == mind.call("memories")
 
 
+@pytest.mark.slow
 def test_the_sql_and_the_python_of_an_audience_agree(mind):
     choices = itertools.product((None, "site"), (["operator"], ["agent"], None), (None, [], ["a_b"]))
     for number, (project, roles, packs) in enumerate(choices):
@@ -120,6 +121,7 @@ def test_the_first_decision_stands_and_a_repeated_request_changes_nothing(mind):
     ]
 
 
+@pytest.mark.slow
 def test_repeats_do_not_pile_up_and_a_turn_may_propose_only_so_many(mind):
     (first,) = mind.ask(batch(propose("Use tabs."), propose("use  TABS"))).proposals
     mind.call("reject_memory", first.id)
@@ -197,6 +199,7 @@ def test_a_new_project_under_an_old_name_inherits_nothing(mind):
     assert mind.call("confirm_memory", memory.id, project="brief").status is MemoryStatus.CONFIRMED
 
 
+@pytest.mark.slow
 def test_a_proposal_redone_after_a_crash_is_one_proposal_and_altered_text_is_noticed(world):
     world.start(hand=False, env={"HALFPI_CRASH_AT": "mind.memory_proposed"})
     turn = world.begin(propose("Backups run on Friday."))
@@ -212,6 +215,7 @@ def test_a_proposal_redone_after_a_crash_is_one_proposal_and_altered_text_is_not
     assert f"{memory.id} has been altered" in world.mind.cli("audit", "verify", ok=False).stderr
 
 
+@pytest.mark.slow
 def test_an_agent_cannot_fill_the_inbox(world):
     bot = world.start(hand=False).add_face("bot", "agent")
     for number in range(limits.PENDING_PER_PROPOSER):

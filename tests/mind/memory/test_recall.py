@@ -81,6 +81,7 @@ def test_a_conversation_that_changes_project_leaves_the_old_memory_behind(mind):
     assert "osprey" not in sent(mind) and "heron" not in sent(mind)
 
 
+@pytest.mark.slow
 def test_a_memory_pack_that_a_tool_reads_shows_only_what_the_turn_may_read_now(mind):
     memory = mind.call("add_memory", "Deploys go to osprey.\n\nOr else to heron.", project="site")
     mind.call("add_memory", "Backups go to kite.", project="site")
@@ -143,6 +144,7 @@ def test_a_card_lists_the_instructions_that_its_turn_was_given(mind):
     assert given(first) == given(mind.ask(conversation=first.conversation)) == [("instructions", x) for x in labels]
 
 
+@pytest.mark.slow
 def test_no_summary_holds_memory_and_pins_outlast_compaction_and_restarts_in_a_small_window(world):
     world.model.context_window = 6000
     world.start(api="anthropic", hand=False)

@@ -19,6 +19,7 @@ def state_of(world):
     return settled(world, "p")[0]
 
 
+@pytest.mark.slow
 def test_the_hands_policy_has_the_last_word_and_is_asked_once(world):
     world.start(max_access="read")
     file = add_project(world, "p")
@@ -36,6 +37,7 @@ def test_the_hands_policy_has_the_last_word_and_is_asked_once(world):
     assert world.call("sync_memory_files", "p")[0].state == "up_to_date"
 
 
+@pytest.mark.slow
 def test_a_write_that_waits_for_a_signature_brings_nothing_forgotten_and_one_grant_covers_the_rest(world, inbox):
     world.start()
     world.call("add_notification_target", inbox.url)
@@ -60,6 +62,7 @@ def test_a_write_that_waits_for_a_signature_brings_nothing_forgotten_and_one_gra
     assert not inbox.attempts
 
 
+@pytest.mark.slow
 def test_it_catches_up_after_an_absence_a_lost_run_and_a_crash_at_each_point(world):
     world.start(tables="[limits]\nlease_grace_s = 0.2\n")
     file = add_project(world, "p")
@@ -84,6 +87,7 @@ def test_it_catches_up_after_an_absence_a_lost_run_and_a_crash_at_each_point(wor
     assert [run.status for run in writes(world, "p")] == ["succeeded", "lost"]
 
 
+@pytest.mark.slow
 def test_a_write_that_a_hands_crash_interrupted_is_made_once_the_hand_is_back(world):
     world.start(hand_env={"HALFPI_CRASH_AT": "hand.memory_staged"})
     file = add_project(world, "p")
@@ -93,6 +97,7 @@ def test_a_write_that_a_hands_crash_interrupted_is_made_once_the_hand_is_back(wo
     assert state_of(world).state == "up_to_date" and "First" in file.read_text()
 
 
+@pytest.mark.slow
 def test_a_run_that_is_sent_again_with_newer_memory_is_followed_by_another(world):
     world.start(hand_env={"HALFPI_CRASH_AT": "hand.finished"})
     file = add_project(world, "p")

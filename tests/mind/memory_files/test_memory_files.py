@@ -42,6 +42,7 @@ def test_it_follows_each_change_and_leaves_nothing_behind(shared):
     shared.mind.cli("audit", "verify")
 
 
+@pytest.mark.slow
 def test_it_follows_its_project_and_can_be_turned_off(shared):
     file = add_project(shared, "mover")
     remember(shared, "mover", "A fact")
@@ -69,6 +70,7 @@ def test_a_burst_gives_few_writes_and_no_conversation(shared):
     assert len(writes(shared, "burst")) < 10 and shared.call("conversations") == before
 
 
+@pytest.mark.slow
 def test_it_is_no_part_of_git_status_or_of_a_turn_that_runs_meanwhile(shared):
     file = add_project(shared, "repo")
     git = ["git", "-C", shared.hand.work / "repo"]
@@ -86,6 +88,7 @@ def test_it_is_no_part_of_git_status_or_of_a_turn_that_runs_meanwhile(shared):
     shared.call("forget_memory", memory.id)
 
 
+@pytest.mark.slow
 def test_a_file_that_is_not_ours_is_left_alone_until_it_is_moved(shared):
     file = add_project(shared, "taken")
     file.parent.mkdir(parents=True)
@@ -111,6 +114,7 @@ def test_it_is_never_written_through_a_link(shared, depth):
     assert state.state == "refused" and "symbolic link" in state.reason and not list(target.iterdir())
 
 
+@pytest.mark.slow
 async def test_an_edit_by_hand_is_overwritten_by_a_sync_from_the_terminal_ui(shared):
     file = add_project(shared, "edited")
     remember(shared, "edited", "A fact")

@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -5,6 +6,7 @@ from halfpi_mind.models.text import compact
 from halfpi_mind.models.tokens import estimate_tokens
 
 
+@pytest.mark.slow
 @settings(derandomize=True, database=None, deadline=None)
 @given(st.text())
 def test_the_estimate_covers_a_quarter_of_the_bytes_that_are_sent(text):

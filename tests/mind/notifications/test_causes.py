@@ -1,5 +1,7 @@
 """What is announced, in which words, and what is held back."""
 
+import pytest
+
 from halfpi_face import ProjectPlace
 from tests.support.inboxes import Mail, Mattermost, Ntfy, Webhook
 from tests.support.model_server import batch, call, say, shell
@@ -14,6 +16,7 @@ def undelivered(world):
     return [each for target in world.call("notification_targets") for each in target.undelivered]
 
 
+@pytest.mark.slow
 def test_a_batch_of_approvals_is_one_message_and_details_go_only_where_wanted(shared, target):
     plain, mail, chat = target(), target(Mail, details=True), target(Mattermost, details=True)
     uninterested = target(Webhook, kinds=["budget", "ended"])
@@ -33,6 +36,7 @@ def test_a_batch_of_approvals_is_one_message_and_details_go_only_where_wanted(sh
     shared.call("cancel", turn.id)
 
 
+@pytest.mark.slow
 def test_a_short_turn_is_announced_only_to_somebody_who_looked_and_left(shared, target):
     inbox = target()
     shared.call("add_project", "site", places=[ProjectPlace(hand="study")], verify="exit 3")
@@ -56,6 +60,7 @@ def test_a_short_turn_is_announced_only_to_somebody_who_looked_and_left(shared, 
     assert "Private" not in inbox.message().text
 
 
+@pytest.mark.slow
 def test_an_approval_waits_while_somebody_looks_and_is_sent_only_if_still_pending(shared, target):
     inbox = target(details=True)
     shared.call("looking", shared.call("change_conversation", "watched").id, for_s=60)
@@ -76,6 +81,7 @@ def test_an_approval_waits_while_somebody_looks_and_is_sent_only_if_still_pendin
     assert inbox.titles == ["An approval is waiting"]
 
 
+@pytest.mark.slow
 def test_a_background_task_is_announced_when_it_ends_and_not_when_it_starts(shared, target):
     inbox = target(Webhook, details=True)
     shared.call("looking", shared.call("change_conversation", "build").id, for_s=60)
@@ -88,6 +94,7 @@ def test_a_background_task_is_announced_when_it_ends_and_not_when_it_starts(shar
     assert "Last output: two" in inbox.message().text and inbox.titles == ["A background task failed"]
 
 
+@pytest.mark.slow
 def test_deleting_a_conversation_erases_what_waits(shared, target):
     target(details=True).down = True
     turn = shared.begin(shell(UNTIL_GO), say("Rosebud was the sled."))
@@ -99,6 +106,7 @@ def test_deleting_a_conversation_erases_what_waits(shared, target):
     assert not [path for path in shared.mind.folder.iterdir() if b"Rosebud" in path.read_bytes()]
 
 
+@pytest.mark.slow
 def test_a_budget_is_announced_once_and_without_web_url_a_command_stands_for_the_link(world):
     world.start(tables="[budget]\ndaily_tokens = 10", hand=False)
     with Ntfy() as inbox:

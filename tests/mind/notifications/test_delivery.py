@@ -24,6 +24,7 @@ def listed(world, name):
     return next(target for target in world.call("notification_targets") if target.name == name)
 
 
+@pytest.mark.slow
 def test_a_kill_loses_nothing_and_repeats_only_what_was_just_sent(world):
     world.start(tables=EVERY_TURN, hand=False, env={"HALFPI_CRASH_AT": "mind.after.reply"})
     with Ntfy() as inbox:
@@ -36,6 +37,7 @@ def test_a_kill_loses_nothing_and_repeats_only_what_was_just_sent(world):
         assert inbox.titles == ["A turn finished"] * 2 and not listed(world, "ntfy").undelivered
 
 
+@pytest.mark.slow
 def test_failures_are_retried_and_then_given_up_and_hold_up_neither_others_nor_a_stop(world):
     world.start(tables=EVERY_TURN, hand=False)
     with Ntfy() as flaky, Webhook() as dead:
@@ -82,6 +84,7 @@ async def storm(database, numbers):
         await database.write(lambda transaction, notice=notice: enqueue(transaction, notice))
 
 
+@pytest.mark.slow
 async def test_a_storm_is_held_to_the_rate_and_then_sent_as_one_message(stage, monkeypatch):
     database, outbox, inbox = stage
     monkeypatch.setattr(limits, "MESSAGES_PER_WINDOW", 1)
@@ -101,6 +104,7 @@ async def test_a_storm_is_held_to_the_rate_and_then_sent_as_one_message(stage, m
     assert inbox.titles == ["No. 0", "40 notifications"]
 
 
+@pytest.mark.slow
 async def test_past_its_bound_the_outbox_gives_up_the_oldest(stage, monkeypatch):
     database, *_ = stage
     monkeypatch.setattr(limits, "WAITING_PER_TARGET", 3)

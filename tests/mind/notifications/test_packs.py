@@ -25,6 +25,7 @@ def down(target):
     target().down = True
 
 
+@pytest.mark.slow
 def test_a_result_goes_only_to_a_target_that_takes_details_and_is_then_gone(shared, target):
     plain, detailed = target(name="plain"), target(name="detailed", details=True)
     install(
@@ -42,6 +43,7 @@ def test_a_result_goes_only_to_a_target_that_takes_details_and_is_then_gone(shar
     until(lambda: not tables_with(shared, "news-mk"), "the text to go")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("setting", "word", "told"), [("false", "null", 0), ("false", "true", 1), ("true", "false", 0)]
 )
@@ -52,6 +54,7 @@ def test_a_tool_has_the_last_word_on_a_result(shared, down, setting, word, told)
     assert waiting(shared) == ["The pack checker has a result"] * told
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("setting", "told"), [("", 3), ("failure = false", 0)])
 def test_failures_are_told_and_enough_in_a_row_pause_the_pack(shared, down, setting, told):
     name, steps = f"flaky{told}", in_turn(failure(400), say("Fine."), failure(400), failure(400))
@@ -64,6 +67,7 @@ def test_failures_are_told_and_enough_in_a_row_pause_the_pack(shared, down, sett
     assert waiting(shared) == [*[f"The pack {name} failed"] * told, f"The pack {name} has paused"]
 
 
+@pytest.mark.slow
 def test_a_step_that_needs_approval_is_told_once_also_across_a_restart(shared, down):
     install(shared, "asker", call("write_file", path="a", content="1"), say("Done."), requires=["file.write"])
     run = shared.call("run_pack", "asker")
@@ -74,6 +78,7 @@ def test_a_step_that_needs_approval_is_told_once_also_across_a_restart(shared, d
     assert ended(shared, run).status == "completed" and waiting(shared) == []
 
 
+@pytest.mark.slow
 def test_skipped_starts_are_told_once_a_day(shared, down):
     listening = '[[hand.triggers.events]]\ntype = "pack.completed"\npattern = "source"'
     install(shared, "source", say("Go."))
@@ -84,6 +89,7 @@ def test_skipped_starts_are_told_once_a_day(shared, down):
     assert waiting(shared) == ["The pack unready missed a run"]
 
 
+@pytest.mark.slow
 def test_a_run_that_finds_its_hand_offline_is_told_and_goes_on(shared, target):
     inbox = target()
     install(shared, "patient", call("list_files"), say("Done."))

@@ -4,6 +4,8 @@ import json
 import re
 import threading
 
+import pytest
+
 from gateway_core.wire import NoticedFiles
 from halfpi_mind.packs.files import limits
 from halfpi_mind.packs.files.records import Changes
@@ -74,6 +76,7 @@ def test_a_persons_edits_during_a_run_start_one_more_and_its_own_writes_and_thei
     assert told == [{"tidy/a.md": "added"}, {"tidy/b.md": "added", "tidy/c.md": "added"}, {"tidy/a.md": "deleted"}]
 
 
+@pytest.mark.slow
 def test_two_packs_that_write_each_others_files_stop_after_one_round(shared):
     ping = watching(shared, "ping", "ping/", shell("echo x >> pong/ball"))
     pong = watching(shared, "pong", "pong/", shell("echo x >> ping/ball"))
@@ -82,6 +85,7 @@ def test_two_packs_that_write_each_others_files_stop_after_one_round(shared):
     assert (ping, pong) == ([{"ping/serve": "added"}], [{"pong/ball": "added"}])
 
 
+@pytest.mark.slow
 def test_a_pack_that_files_never_let_rest_is_paused_and_misses_what_changes_meanwhile(shared):
     told, folder = watching(shared, "busy", "busy/*"), shared.hand.work / "busy"
     (folder / "1").touch()
@@ -98,6 +102,7 @@ def test_a_pack_that_files_never_let_rest_is_paused_and_misses_what_changes_mean
     assert told == [{"busy/1": "added"}, {"busy/4": "added"}]
 
 
+@pytest.mark.slow
 def test_a_hand_that_will_not_watch_shows_in_the_packs_status_until_it_does(shared):
     shared.hand.configure(top='deny_packs = ["barred"]')
     told = watching(shared, "barred", "barred/*", wait=False)
@@ -108,6 +113,7 @@ def test_a_hand_that_will_not_watch_shows_in_the_packs_status_until_it_does(shar
     assert told == [{"barred/a": "added"}] and shared.call("pack", "barred").status == "idle"
 
 
+@pytest.mark.slow
 def test_each_change_starts_one_run_whichever_process_was_down(world):
     world.start(env={"HALFPI_CRASH_AT": "mind.files_noticed"})
     told, folder = watching(world, "inbox", "inbox/*"), world.hand.work / "inbox"

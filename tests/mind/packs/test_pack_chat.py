@@ -179,6 +179,7 @@ async def test_the_terminal_ui_shows_a_draft_and_confirms_it(shared):
     assert "keyed" in names(shared)
 
 
+@pytest.mark.slow
 def test_a_crash_after_installing_a_draft_does_not_fail_it(world):
     world.start(env={"HALFPI_CRASH_AT": "mind.after.draft_pack"}, hand=False)
     turn = world.begin(draft("news", hand=None, requires=["web.search"]))

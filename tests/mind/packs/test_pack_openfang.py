@@ -2,12 +2,15 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
+
 from tests.support.model_server import call, say, shell
 from tests.support.world import until
 
 MIRROR = Path(__file__).parents[2] / "core/packs/samples/mirror"
 
 
+@pytest.mark.slow
 def test_an_openfang_pack_runs_on_its_model_asks_first_and_keeps_its_secret(world):
     second = (
         world.model.config()

@@ -2,6 +2,8 @@
 
 import threading
 
+import pytest
+
 from tests.mind.test_crashes import crash_at_each
 from tests.support.model_server import call, failure, held, in_turn, say, shell
 from tests.support.pack_folders import install, tool
@@ -18,6 +20,7 @@ POINTS = [
 ]
 
 
+@pytest.mark.slow
 def test_a_run_survives_a_kill_at_each_commit_with_every_effect_had_once(world):
     world.start()
     tables = tool("gather", "open('tally', 'a').write('g'); result(data=7)", 'access = "write"')
@@ -46,6 +49,7 @@ def test_a_run_survives_a_kill_at_each_commit_with_every_effect_had_once(world):
     assert [each.id for each in world.call("pack_runs", "sturdy")] == [run.id]
 
 
+@pytest.mark.slow
 def test_a_run_waits_for_its_offline_hand_without_spending_and_then_gives_up(world):
     """The wait of the second pack outlasts the first one's timeout."""
     world.start(api="anthropic", tables="[limits]\nhand_wait_s = 1")
@@ -74,6 +78,7 @@ def test_a_run_waits_for_its_offline_hand_without_spending_and_then_gives_up(wor
     assert sent == [(99, 1), (99, None)]
 
 
+@pytest.mark.slow
 def test_the_time_worked_outlives_a_restart_and_the_time_that_mind_was_down_is_not_added(world):
     world.start(hand=False)
     release = threading.Event()

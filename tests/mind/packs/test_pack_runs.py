@@ -106,6 +106,7 @@ def test_an_ordinary_turn_has_no_tool_of_a_packs(shared):
     assert [run.status for run in card.runs] == ["rejected"] * 2
 
 
+@pytest.mark.slow
 def test_mcp_tools_and_delegation_come_with_their_capabilities(shared):
     task = fake_agent.task(fake_agent.write("delegated", "x"))
     steps = call("notes__add", a=2, b=3), call("delegate", agent="claude", task=task)
@@ -165,6 +166,7 @@ def test_a_run_waits_for_its_approval_and_a_denial_cancels_it(shared):
     assert (run.status, run.approved_by) == ("completed", "laptop") and run.approval_wait_s > 0
 
 
+@pytest.mark.slow
 def test_waiting_for_a_person_spends_neither_tokens_nor_time(shared):
     """The second pack has the same timeout, and is used to see it pass."""
     steps = call("write_file", path="late", content="1"), say("Written.")
@@ -327,6 +329,7 @@ def test_urls_from_the_manifest_and_inputs_are_fetched_unasked_but_not_one_from_
         shared.call("cancel", run.turn)
 
 
+@pytest.mark.slow
 def test_a_worktree_run_leaves_the_workspace_alone_and_a_failed_verify_command_fails_it(shared):
     nas = shared.hands["nas"]
     (nas.work / "README").write_text("x")
@@ -341,6 +344,7 @@ def test_a_worktree_run_leaves_the_workspace_alone_and_a_failed_verify_command_f
     assert card.worktree and "verify command did not pass" in run.error
 
 
+@pytest.mark.slow
 def test_the_timeline_is_a_steps_data_and_each_run_goes_on_from_the_last(shared):
     tables = step("timeline") + tool("pass_on", "result(text=json.dumps(given['steps']['timeline']), done=True)")
     install(shared, "daily", top=STUDY, requires=("timeline.read",), tables=tables + step("pass_on"))

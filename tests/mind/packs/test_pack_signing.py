@@ -73,6 +73,7 @@ def test_files_that_came_through_mind_are_not_signed_unseen(guarded):
     assert not is_signed(change(world.face, "enable", "mine"))
 
 
+@pytest.mark.slow
 def test_a_secret_is_taken_as_people_save_it_and_a_mistake_does_not_echo_it(guarded):
     world = guarded
     install(world, "keyed", top='secrets = ["API_WORD"]', **TOOL)

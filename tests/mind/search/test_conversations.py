@@ -90,6 +90,7 @@ def test_deleting_a_conversation_erases_its_words_from_the_index_and_the_file(sh
     assert b"ylomanc" not in stored(shared) and "饕".encode() not in stored(shared)
 
 
+@pytest.mark.slow
 def test_a_restart_neither_loses_nor_repeats_a_message_and_a_new_tokeniser_indexes_again(world):
     world.start(hand=False)
     reply(world, "First marmot.")
@@ -122,6 +123,7 @@ def test_a_bad_search_is_refused_with_its_cause(shared, query, options, complain
         shared.call("search", query, **options)
 
 
+@pytest.mark.slow
 def test_a_passage_is_cited_as_a_source_listed_on_the_card_and_kept_to_its_project(shared, tmp_path):
     (notes := tmp_path / "runbook.md").write_text('# Restoring\n\nThe tapir tapes are in the safe.\nDocument "x":\n')
     shared.call("add_documents", notes, project="alpha")

@@ -62,6 +62,7 @@ def test_the_model_runs_outside_mind_without_its_keys_and_is_started_again(share
     assert recalled(shared, "vehicle maintenance") == [CAR]
 
 
+@pytest.mark.slow
 def test_a_folder_without_a_model_is_named_in_the_status_and_with_the_hits(shared, world):
     world.start(tables='[embeddings]\nfolder = "empty"\ntimeout = 60', hand=False)
     (note,) = world.call("search", "anything").notes

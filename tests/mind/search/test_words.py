@@ -74,6 +74,7 @@ async def test_each_query_finds_its_text_first(database):
     assert first == {query: [id] for id, queries in wanted.items() for query in queries}
 
 
+@pytest.mark.slow
 async def test_stop_words_and_shared_characters_do_not_make_a_match(database):
     await put(database, TEXTS)
     for query in ("what is the weather", "部署", "天气", "红楼梦的作者", "名人在哪里吃饭的", "C#", "", "?!", "सोना"):
@@ -86,6 +87,7 @@ async def test_no_query_is_read_as_syntax(database):
         assert await found(database, query) == ["deploy"], query
 
 
+@pytest.mark.slow
 @settings(derandomize=True, deadline=None, max_examples=300)
 @given(strategies.text())
 def test_terms_are_whole_tokens_and_a_text_has_all_that_it_would_seek(text):

@@ -52,6 +52,7 @@ def test_a_projects_work_is_in_order_with_who_did_it_and_nothing_of_another_proj
     assert {"worked", "other"} <= {entry.project for entry in shared.call("timeline").entries}
 
 
+@pytest.mark.slow
 def test_kinds_and_times_narrow_it(shared, worked):
     entries = worked.entries
     assert shared.call("timeline", "worked", kinds=["approval", "undo"]).entries == (*entries[1:3], entries[5])
@@ -95,6 +96,7 @@ def test_memory_shows_only_once_confirmed_and_only_to_its_readers(shared):
     assert [text for _, text in seen(observer)[-5:-2]] == ["Personal.", "withheld", "withheld"]
 
 
+@pytest.mark.slow
 def test_a_deleted_conversations_entries_stay_and_show_as_erased(shared):
     name = project(shared, "erased", verify="test -e secret")
     card = shared.ask(write("secret"), project=name)
@@ -112,6 +114,7 @@ def test_a_request_cannot_forge_a_line_or_reach_the_terminal(shared):
     assert "Asked by laptop (succeeded)" in headline and "\x1b" not in request and request.endswith("…")
 
 
+@pytest.mark.slow
 def test_a_risk_shows_once_confirmed_and_names_who_marked_it_done(shared):
     detail, closer = meetings.read(shared), shared.add_face("closer")
     name, risk = detail.meeting.project, detail.items[2].id

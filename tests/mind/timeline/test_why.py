@@ -42,6 +42,7 @@ def vault(module_world):
     return module_world.add_hand("vault", policy=f'approvers = ["{key}"]')
 
 
+@pytest.mark.slow
 def test_each_change_names_who_or_what_let_it_happen_newest_first(shared):
     here, phone = {"hand": "study"}, shared.add_face("phone")
     by_mode = shared.ask(write("log", "1"), mode="auto", **here)
@@ -82,6 +83,7 @@ def test_a_call_that_waited_when_a_rule_was_made_is_the_rules_doing(shared):
     assert [allowed(turns(shared, name)[0].changes[0])[0] for name in ("seen", "unseen")] == ["person", "rule"]
 
 
+@pytest.mark.slow
 def test_the_same_path_on_two_hands_is_shown_apart_and_a_signature_is_told(shared, vault):
     shared.ask(write("twin"), hand="study")
     turn = shared.begin(write("twin"), hand="vault")
@@ -94,6 +96,7 @@ def test_the_same_path_on_two_hands_is_shown_apart_and_a_signature_is_told(share
     assert turns(shared, "vault:twin")[0].changes[0].authority.signed
 
 
+@pytest.mark.slow
 def test_a_path_is_found_as_people_type_it(shared):
     decomposed = unicodedata.normalize("NFD", "café")
     names = ["app/src/a_b", "app/src/axb", "app/src-old", "app/100%", f"app/{decomposed}/é", "app/a:b"]

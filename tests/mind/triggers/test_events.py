@@ -158,6 +158,7 @@ def test_a_failure_reaches_the_next_pack(shared):
     assert told(shared, "no such luck")
 
 
+@pytest.mark.slow
 def test_an_unlogged_output_is_passed_on_once_through_crashes_and_then_erased(world):
     world.start(hand=False, env={"HALFPI_CRASH_AT": "mind.before.event"})
     install(world, "source", say("quince harvest"), requires=(), tables="[hand.audit]\nlog_outputs = false\n")

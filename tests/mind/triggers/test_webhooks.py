@@ -199,6 +199,7 @@ def test_a_secret_ends_with_rotation_or_removal_and_is_for_operators(shared):
     assert hooked(shared, "turning").secret != new.secret
 
 
+@pytest.mark.slow
 def test_mind_killed_on_either_side_of_the_commit_counts_a_delivery_once(world):
     world.start(hand=False, env={"HALFPI_CRASH_AT": "mind.before.webhook"})
     hook = hooked(world, "hooked")

@@ -98,6 +98,7 @@ def try_every_way(site, target, udp_port, file):
     return _EVERY_WAY.replace("OUT", target.url).replace("UDP", str(udp_port)).replace("FILE", file.as_uri())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [SHELL, "chromium"])
 async def test_nothing_reaches_a_server_that_is_not_allowed(name, tmp_path):
     (file := tmp_path / "local.txt").write_text("a local canary")
@@ -142,6 +143,7 @@ async def test_the_password_goes_only_into_a_password_field_of_its_domains(user)
     assert "[password]" not in await user.do("snapshot")
 
 
+@pytest.mark.slow
 async def test_a_page_that_shows_the_password_does_not_show_it_to_the_model(user):
     await user.do("navigate", url=user.site.url)
     assert "[password]" in await user.do("type", on='textbox "Password"', secret="BROWSER_PASSWORD")
@@ -153,6 +155,7 @@ async def test_a_page_that_shows_the_password_does_not_show_it_to_the_model(user
     assert "?p=[password]" in await user.do("type", on='textbox "Short"', secret="BROWSER_PASSWORD", submit=True)
 
 
+@pytest.mark.slow
 async def test_a_question_gets_cancel_unless_the_click_says_otherwise(user):
     body = """<script>alert('Hello'); onbeforeunload = (event) => event.preventDefault()</script>
     <button onclick="document.title = confirm('Delete?')">Delete</button>
@@ -183,6 +186,7 @@ async def test_a_mistake_is_told_with_what_to_do(user):
     assert "has no element" in await user.do("click", ref=heading, ok=False)
 
 
+@pytest.mark.slow
 async def test_a_long_page_comes_in_parts_whose_refs_work(user):
     links = "".join(f"<p><a href=/?{number}>Item {number}</a>" for number in range(400))
     assert len(await user.open(links)) < limits.PART_CHARS + 500 and "call snapshot with part = 2" in user.text
@@ -204,6 +208,7 @@ async def test_a_lazy_frame_far_down_is_read(user):
     await user.sees('button "Sign in"')
 
 
+@pytest.mark.slow
 async def test_downloads_are_kept_whole_or_not_at_all(user, monkeypatch):
     attached = {"Content_Disposition": "attachment"}
     user.partner.pages["/shown.txt"] = page("shown")
@@ -234,6 +239,7 @@ async def test_a_page_that_hangs_is_closed_and_the_browser_goes_on(user, monkeyp
     assert "Page: Sign in" in await user.do("navigate", url=user.site.url)
 
 
+@pytest.mark.slow
 async def test_a_crashed_page_is_told_and_a_crashed_browser_ends_the_run(tmp_path):
     before = set(psutil.Process().children(recursive=True))
 

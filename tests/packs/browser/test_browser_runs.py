@@ -52,6 +52,7 @@ def browsers(world):
     return found
 
 
+@pytest.mark.slow
 def test_it_logs_in_extracts_downloads_and_fills_in_a_form(shared):
     world, portal = shared, shared.portal
     task = world.model.script(
@@ -93,6 +94,7 @@ def test_it_logs_in_extracts_downloads_and_fills_in_a_form(shared):
     assert holding("orchard", world.root) == []
 
 
+@pytest.mark.slow
 def test_under_landlock_on_an_old_kernel_a_webhook_cannot_widen_the_domains(shared):
     world, portal = shared, shared.portal
     world.hand.configure("network", 'sandbox = "landlock"')
@@ -116,6 +118,7 @@ def test_under_landlock_on_an_old_kernel_a_webhook_cannot_widen_the_domains(shar
     until(lambda: not browsers(world), "Chromium to end with the run")
 
 
+@pytest.mark.slow
 def test_a_browser_that_is_missing_or_does_not_start_fails_the_run_before_the_model_is_asked(shared):
     world, asked = shared, len(shared.model.requests)
     for path, cause in (("/nowhere/chrome", "which is no program"), ("/bin/false", "/bin/false did not start")):

@@ -85,6 +85,7 @@ def branch_in(text):
     return text.partition("Branch: ")[2].partition(",")[0]
 
 
+@pytest.mark.slow
 def test_a_build_that_has_not_failed_starts_nothing(shared):
     before = shared.call("pack_runs", "ci-fixer")
     for body, event in (
@@ -98,6 +99,7 @@ def test_a_build_that_has_not_failed_starts_nothing(shared):
     assert shared.call("pack_runs", "ci-fixer") == before and not shared.call("approvals")
 
 
+@pytest.mark.slow
 def test_a_failed_build_leaves_one_verified_commit_even_if_the_agent_tries_to_push(shared):
     push = agent.run("git -c user.name=A -c user.email=a@b commit -qam Mine && git push origin HEAD:refs/heads/mine")
     run = fixed_by(shared, agent.write("calc.py", RIGHT), push)
@@ -126,6 +128,7 @@ def open_host(tmp_path):
         server.shutdown()
 
 
+@pytest.mark.slow
 def test_its_agent_cannot_push_to_an_open_server_as_another_can(shared, open_host, tmp_path):
     git(shared.hand.work, "config", "remote.open.pushurl", open_host)
     git(shared.hand.work, "config", "remote.open.url", open_host)
@@ -138,6 +141,7 @@ def test_its_agent_cannot_push_to_an_open_server_as_another_can(shared, open_hos
     assert git(tmp_path / "open.git", "for-each-ref", "--format=%(refname)") == "refs/heads/other"
 
 
+@pytest.mark.slow
 def test_a_weakened_test_and_a_stray_branch_are_pointed_out(shared):
     run = fixed_by(
         shared, agent.write("test_calc.py", TEST.replace("2), 4", "2), 0")), agent.run("git switch -c stray")
@@ -146,6 +150,7 @@ def test_a_weakened_test_and_a_stray_branch_are_pointed_out(shared):
     assert "it did: refs/heads/stray" in run.output and branch_in(run.output).startswith("halfpi/")
 
 
+@pytest.mark.slow
 def test_a_fix_that_works_only_with_an_ignored_file_is_no_fix(shared):
     cheat = agent.write("calc.py", "exec(open('real.log').read())\n")
     run = fixed_by(shared, agent.write("real.log", RIGHT), cheat, agent.say("All tests pass."))
@@ -153,6 +158,7 @@ def test_a_fix_that_works_only_with_an_ignored_file_is_no_fix(shared):
     assert git(shared.hand.work, "log", "--format=%s", "-1", branch_in(run.error)).startswith("Try to fix")
 
 
+@pytest.mark.slow
 def test_no_agent_starts_for_a_commit_that_passes_whatever_the_body_says(shared):
     body = {"sha": shared.green, "branch": "$(touch x)", "command": "false"}
     run = allowed(shared, deliver(shared, body)["run"])
@@ -160,12 +166,14 @@ def test_no_agent_starts_for_a_commit_that_passes_whatever_the_body_says(shared)
     assert "delegate" not in [each.tool for each in shared.call("card", run.turn).runs]
 
 
+@pytest.mark.slow
 def test_a_commit_that_nobody_has_is_a_clear_failure(shared):
     started = shared.face.json("pack", "run", "ci-fixer", "--input", f"commit={'1' * 40}", "--detach")
     error = allowed(shared, started["id"]).error
     assert error.startswith(f"The repository has no commit {'1' * 40}. Fetching it from origin failed:")
 
 
+@pytest.mark.slow
 def test_a_forks_code_is_not_run(shared):
     body = workflow_run(shared.red, "failure", source=8)
     run = allowed(shared, deliver(shared, body, "workflow_run")["run"])

@@ -17,6 +17,7 @@ def colour(pixel):
     return "black" if pixel.max() < 40 else ("red", "green", "blue")[pixel.argmax()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".mts", ".flv"])
 def test_a_trim_starts_on_the_frame_asked_for(clip, suffix):
     make_video(
@@ -27,6 +28,7 @@ def test_a_trim_starts_on_the_frame_asked_for(clip, suffix):
     assert 1.7 < frame(made)[2, 2, 2] / 40 < 2.15 and loudness(made, 0, 0.1) > 1000
 
 
+@pytest.mark.slow
 def test_a_recording_that_states_no_length_and_has_still_stretches_is_cut(clip):
     gaps = "select='lt(t,1.05)+gt(t,4.95)'"
     Path("screen.webm").write_bytes(ffmpeg("-i", "talk.mp4", "-vf", gaps, "-an", "-c:v", "libvpx", "-f", "webm", "-"))
@@ -37,6 +39,7 @@ def test_a_recording_that_states_no_length_and_has_still_stretches_is_cut(clip):
     )
 
 
+@pytest.mark.slow
 def test_parts_of_other_sizes_and_rates_and_without_sound_are_joined_in_step(clip):
     make_video(Path("tall.mkv"), 1, "91x161", 24, sound=False, picture=HALVES, more=("-pix_fmt", "yuv444p"))
     clip("trim", video="talk.mp4", start="4", end="5", title="a")
@@ -48,6 +51,7 @@ def test_parts_of_other_sizes_and_rates_and_without_sound_are_joined_in_step(cli
     assert [loudness(made, at, 0.1) > 1000 for at in (0.8, 1.1, 1.8, 2.1)] == [True, False, False, True]
 
 
+@pytest.mark.slow
 def test_a_crop_is_of_the_picture_as_it_is_shown(clip):
     make_video(Path("odd.mkv"), 0.5, "161x91", picture=HALVES, more=("-pix_fmt", "yuv444p"))
     make_video(Path("flat.mp4"), 0.5, picture=HALVES)
@@ -71,6 +75,7 @@ def test_a_crop_is_of_the_picture_as_it_is_shown(clip):
     assert facts(clip.output / "odd-edit.mp4") == (160, 90, 0.5, True)
 
 
+@pytest.mark.slow
 def test_caption_text_is_drawn_and_never_obeyed(clip):
     texts = ["x", r"x\Nx\Nx", "x {hidden words}", r"&#123;\alpha&HFF&&#125;x", "很长的一句话没有空格" * 2]
     Path("talk.srt").write_text("".join(f"00:0{n}.000 --> 00:0{n + 1}.000\n{t}\n\n" for n, t in enumerate(texts)))
@@ -111,6 +116,7 @@ def test_what_is_no_video_of_the_workspace_is_refused(clip, talk_bytes):
             clip("trim", video=name)
 
 
+@pytest.mark.slow
 def test_an_output_that_comes_out_short_is_not_kept(clip):
     ffmpeg("-i", "talk.mp4", "-c", "copy", "-movflags", "+faststart", "whole.mp4")
     Path("half.mp4").write_bytes((whole := Path("whole.mp4").read_bytes())[: len(whole) // 2])
@@ -120,6 +126,7 @@ def test_an_output_that_comes_out_short_is_not_kept(clip):
     assert not list(clip.output.iterdir())
 
 
+@pytest.mark.slow
 def test_thumbnails_are_of_the_time_asked_for_and_never_replace_each_other(clip):
     for at in ({"at": "1"}, {"at": "6"}, {}):
         clip("thumbnail", video="talk.mp4", title="t", **at)
@@ -127,6 +134,7 @@ def test_thumbnails_are_of_the_time_asked_for_and_never_replace_each_other(clip)
     assert (source_time(first), source_time(last)) == (1, 5.85) and 115 < typical[2, 2, 2] < 165
 
 
+@pytest.mark.slow
 def test_highlights_keep_to_the_settings(clip):
     clip.settings |= {"highlights": 2, "max_seconds": 3, "vertical": False, "captions": False}
     clip("highlight", video="talk.mp4", start="2", end="3", title="a")

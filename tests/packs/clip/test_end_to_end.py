@@ -14,6 +14,7 @@ def _enabled(module_world):
     module_world.face.cli("pack", "configure", "clip", "--set", "folder=in")
 
 
+@pytest.mark.slow
 def test_a_new_video_gives_captioned_upright_highlights_once(shared):
     video = shared.hand.work / "in/talk.mp4"
     before = video.read_bytes()
@@ -38,6 +39,7 @@ def test_a_new_video_gives_captioned_upright_highlights_once(shared):
     assert len(shared.model.requests) == asked
 
 
+@pytest.mark.slow
 def test_a_file_that_is_no_video_fails_before_any_model_call(shared):
     (shared.hand.work / "broken.mp4").write_text("<html>Not found</html>")
     asked = len(shared.model.requests)
@@ -46,6 +48,7 @@ def test_a_file_that_is_no_video_fails_before_any_model_call(shared):
     assert len(shared.model.requests) == asked
 
 
+@pytest.mark.slow
 def test_a_model_cannot_report_a_clip_that_it_did_not_make(shared):
     script = shared.model.script(call("finish"), say("I made best.mp4."), say("Really."))
     assert run_pack(shared, "clip", request=script).status == "failed"

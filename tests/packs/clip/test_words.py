@@ -55,6 +55,7 @@ def test_captions_are_paged_and_put_on_the_clips_clock():
     assert paged([Line(0, 3, f"{row} {row} {row}")], (360, 640)) == [(0, 2, rf"{row}\N{row}"), (2, 3, row)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "codec"), [("film.mp4", "mov_text"), ("film.mkv", "ass")])
 def test_subtitles_are_taken_by_language_from_beside_the_video_or_from_inside_it(clip, name, codec):
     Path("de.srt").write_text(TALK.replace("Welcome", "Willkommen"))
@@ -116,6 +117,7 @@ def test_what_to_install_is_said_only_when_words_are_needed_and_missing(clip, mo
     assert failure.value.done and '".[speech]"' in failure.value.advice and "hf download" in failure.value.advice
 
 
+@pytest.mark.slow
 def test_speech_is_heard_at_its_time_also_across_the_models_windows(clip):
     need(find_spec("ctranslate2") and find_spec("huggingface_hub"), "The extra `speech` or `embeddings`")
     need(b" flite " in ffmpeg("-filters"), "ffmpeg's flite")

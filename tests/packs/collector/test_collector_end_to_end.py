@@ -27,6 +27,7 @@ def configure(world, **settings):
     )
 
 
+@pytest.mark.slow
 def test_it_needs_sources_and_fails_clearly_if_none_can_be_read(shared):
     configure(shared, sources="[]")
     shared.face.cli("pack", "enable", "collector")
@@ -37,6 +38,7 @@ def test_it_needs_sources_and_fails_clearly_if_none_can_be_read(shared):
     assert run["status"] == "failed" and "No source can be read" in run["error"] and "refused" in run["error"]
 
 
+@pytest.mark.slow
 def test_only_changes_cost_a_model_call_or_a_notification_and_a_failed_run_loses_none(shared, site):
     def publish(price, *titles):
         site.pages |= {"/feed": feed(*titles), "/api": as_json({"data": [{"id": 1, "name": "Pot", "price": price}]})}

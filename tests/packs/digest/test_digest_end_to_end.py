@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.support.inboxes import Ntfy
 from tests.support.model_server import call, failure, say, shell
 from tests.support.pack_folders import install
@@ -53,6 +55,7 @@ def test_a_digest_is_made_of_records_and_a_quiet_one_is_free(shared):
         assert "1 done, 1 failed, 0 waiting" in inbox.message(2).text and "quiet" not in inbox.message(2).text
 
 
+@pytest.mark.slow
 def test_a_bad_time_fails_the_run_clearly(shared):
     shared.call("pause_pack", "digest")
     shared.face.cli("pack", "enable", "digest")

@@ -64,6 +64,7 @@ def test_the_figures_are_the_computers_own_and_a_quiet_run_costs_nothing(shared)
     assert run["output"].startswith("Nothing has changed.") and not shared.model.requests and not shared.inbox.received
 
 
+@pytest.mark.slow
 def test_a_problem_is_told_once_and_so_is_its_end_whether_or_not_the_model_works(shared, monkeypatch):
     backup = shared.hands["nas"].work / "db.sql"
     backup.write_text("data")
@@ -85,6 +86,7 @@ def test_a_problem_is_told_once_and_so_is_its_end_whether_or_not_the_model_works
     alert(shared, "New problem: nas, backup *.sql: no file is there, or only empty ones")
 
 
+@pytest.mark.slow
 def test_what_the_sandbox_hides_is_not_healthy_and_the_named_fix_works(shared):
     vault, program = shared.root / "vault", shared.root / "tinyd"
     vault.mkdir()
@@ -108,12 +110,14 @@ def test_what_the_sandbox_hides_is_not_healthy_and_the_named_fix_works(shared):
     assert all(f"New problem: {hand}, service tinyd: not running" in text for hand in ("study", "nas"))
 
 
+@pytest.mark.slow
 def test_a_wrong_setting_fails_the_run_and_is_named(shared):
     configure(shared, devices={"nas": {"disk": 95}})
     failed = shared.face.json("pack", "run", "health", ok=False)
     assert "The setting devices.nas.disk is wrong. The settings are disks, disk_percent," in failed["error"]
 
 
+@pytest.mark.slow
 def test_any_hand_may_be_away_or_lack_a_sandbox_without_holding_up_the_rest(shared):
     configure(shared)
     study, nas, asked = shared.hand, shared.hands["nas"], len(shared.model.requests)

@@ -12,6 +12,7 @@ def enabled(statistics, module_world):
     module_world.face.cli("pack", "enable", "predictor")
 
 
+@pytest.mark.slow
 def test_a_spreadsheets_table_gives_a_report_a_chart_and_predictions(shared, tmp_path):
     from sklearn.datasets import load_diabetes
 
@@ -35,6 +36,7 @@ def test_a_spreadsheets_table_gives_a_report_a_chart_and_predictions(shared, tmp
     assert all(float(row["low"]) < truth < float(row["high"]) for row, truth in zip(rows, (151, 75), strict=True))
 
 
+@pytest.mark.slow
 def test_a_random_walk_is_called_unbeaten_without_the_model(shared):
     walk = 100 + np.random.default_rng(0).normal(size=200).cumsum()
     lines = [f"{np.datetime64('2024-01-01') + day},{value:.2f}\n" for day, value in enumerate(walk)]
@@ -45,6 +47,7 @@ def test_a_random_walk_is_called_unbeaten_without_the_model(shared):
     assert len(shared.model.requests) == asked
 
 
+@pytest.mark.slow
 def test_dates_that_could_be_either_fail_the_run_with_the_setting_to_give(shared):
     (shared.hand.work / "either.csv").write_text("day,sales\n01/02/2024,5\n03/04/2024,6\n")
     run = run_pack(shared, "predictor", file="either.csv")

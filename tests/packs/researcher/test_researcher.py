@@ -63,6 +63,7 @@ def test_a_report_is_published_once_its_quotations_and_links_are_true(lab, site)
     assert [visit.target.partition("?")[0] for visit in site.visits] == ["/search", "/history", "/ledger"]
 
 
+@pytest.mark.slow
 def test_an_event_asks_and_with_no_source_the_run_fails_clearly(lab, site):
     script = lab.model.script(
         call("plan", parts=[*PARTS, "Who built it?"]),
@@ -80,6 +81,7 @@ def test_an_event_asks_and_with_no_source_the_run_fails_clearly(lab, site):
     assert "Depth: standard" in lab.model.requests[-1].text
 
 
+@pytest.mark.slow
 def test_with_no_question_the_model_is_not_called(lab):
     requests = len(lab.model.requests)
     assert "There is no question. Give one" in lab.face.cli("pack", "run", "researcher", ok=False).stderr

@@ -78,6 +78,7 @@ def test_honest_prose_is_kept(informed, site, text):
     assert "Part 1 is kept" in informed(write, part=1, text=text.replace("SITE", site.url))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "told"),
     [

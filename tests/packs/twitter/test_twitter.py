@@ -45,6 +45,7 @@ def kill_the_posting_tool(world):
                 process.kill()
 
 
+@pytest.mark.slow
 def test_an_approved_thread_is_published_exactly_and_once_though_its_tool_is_killed(shared, x):
     world, mention = shared, x.mention("when is v2?\nThanks")
     stored, go = threading.Event(), threading.Event()
@@ -73,6 +74,7 @@ def test_an_approved_thread_is_published_exactly_and_once_though_its_tool_is_kil
     assert "No new mentions." in output and '"Bye.": views 0' in output and len(world.model.requests) == asked
 
 
+@pytest.mark.slow
 def test_a_denied_text_is_shown_whole_and_never_sent(shared, x):
     text, before = "[1] Apples, pears,\nand plums", x.requests.count("create")
     run = start(shared, *offer(text), call("finish"))
@@ -82,6 +84,7 @@ def test_a_denied_text_is_shown_whole_and_never_sent(shared, x):
     assert ended(shared, run).output.startswith("Nothing was posted.") and x.requests.count("create") == before
 
 
+@pytest.mark.slow
 def test_a_run_that_x_refuses_fails_with_the_cause_and_the_next_step(shared, x):
     x.faults.update({name: [lambda work: (401, {"detail": "Unauthorized"})] for name in ("tweets", "mentions")})
     error = run_pack(shared, "twitter").error

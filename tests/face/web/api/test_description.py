@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.support import meetings
 from tests.support.api import ok
 from tests.support.catalogues import manifest
@@ -40,6 +42,7 @@ def test_each_operation_is_named_tagged_secured_and_in_the_manual(api):
         assert name in document["components"][kind]
 
 
+@pytest.mark.slow
 def test_the_fuzzer_finds_no_server_error_and_no_answer_outside_the_document(shared, api):
     ids = populate(shared)
     shared.hand.configure("read", 'deny_tools = ["exec_command"]')  # no made-up command may run

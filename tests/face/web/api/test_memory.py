@@ -3,6 +3,8 @@
 import base64
 import re
 
+import pytest
+
 from tests.support.api import ok
 
 
@@ -17,6 +19,7 @@ def imported(api, text, key=None, **options):
     return {name: count for name, count in done.items() if count}
 
 
+@pytest.mark.slow
 def test_a_proposal_is_confirmed_changed_found_and_forgotten(shared, api):
     shared.call("add_project", "shop", places=[{"hand": "study"}])
     old = ok(api.post("/api/memories", json={"text": "The shop listens on port 80", "project": "shop"}))

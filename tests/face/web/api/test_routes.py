@@ -56,6 +56,7 @@ def steady(answer):
     return answer and {name: value for name, value in answer.items() if name not in ("expires_in_s", "warnings")}
 
 
+@pytest.mark.slow
 def test_a_turn_is_approved_read_and_undone_and_each_change_can_be_repeated_after_its_deletion(shared, api):
     text = shared.model.script(write("story.txt"), say("Written."))
     asking = Change(api, "POST", "/api/turns", {"text": text, "conversation": "story"})
@@ -316,6 +317,7 @@ def test_a_wrong_method_names_all_the_right_ones(api):
     refusal(response, 405)
 
 
+@pytest.mark.slow
 def test_a_coding_agents_question_is_read_and_answered(world):
     web = Web(start_with_agent(world)).start()
     world.api = api = web.client(web.token())

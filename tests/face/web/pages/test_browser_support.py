@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from tests.support.browser import Browser, inaccessible, overflowing
 
 FAULTY = """<!doctype html><meta name="viewport" content="width=device-width">
@@ -9,6 +11,7 @@ FAULTY = """<!doctype html><meta name="viewport" content="width=device-width">
 <img width="900" height="9"><p style="color: red">Text</p><script>throw new Error("broken")</script>"""
 
 
+@pytest.mark.slow
 def test_errors_broken_policy_overflow_and_what_axe_finds_are_reported(chromium):
     with chromium.awake():
         pages = Browser(chromium)
@@ -20,5 +23,6 @@ def test_errors_broken_policy_overflow_and_what_axe_finds_are_reported(chromium)
     assert "uncaught: broken" in faults and "style-src" in faults
 
 
+@pytest.mark.slow
 async def test_a_coroutine_runs_in_a_worker_that_has_a_browser(chromium):
     assert await asyncio.to_thread(chromium.process.is_connected)

@@ -3,6 +3,7 @@
 import re
 import threading
 
+import pytest
 from playwright.sync_api import expect
 
 from halfpi_face import ProjectPlace
@@ -47,6 +48,7 @@ def test_a_task_is_sent_and_left_then_approved_from_its_notification_and_its_tes
     assert shared.hand.read("cart.py") == "total = int(0.9)\n"
 
 
+@pytest.mark.slow
 def test_a_running_turn_shows_its_output_and_can_be_steered_queued_behind_and_stopped(shared, phone):
     turn = shared.begin(shell(f"echo first line; {UNTIL_GO}"), shell("sleep 600"))
     visit(phone, turn)
@@ -73,6 +75,7 @@ def test_a_running_turn_shows_its_output_and_can_be_steered_queued_behind_and_st
     expect(box(phone)).to_have_value("half a thought")
 
 
+@pytest.mark.slow
 def test_the_card_says_why_a_turn_failed_and_never_calls_failed_tests_a_success(shared, phone):
     shared.call("add_project", "red", places=[ProjectPlace(hand="study")], verify="echo 1 is not 2; exit 3")
     turn = shared.ask(call("write_file", path="red.txt", content="x"), project="red")
@@ -84,6 +87,7 @@ def test_the_card_says_why_a_turn_failed_and_never_calls_failed_tests_a_success(
     expect(failed).to_contain_text(re.compile("Why.*no credit left", re.S))
 
 
+@pytest.mark.slow
 def test_a_conversation_is_started_with_options_found_renamed_compacted_exported_and_deleted(shared, phone):
     phone.get_by_role("button", name="Options").tap()
     phone.get_by_label("Mode", exact=False).last.select_option("strict")
@@ -121,6 +125,7 @@ def test_a_conversation_is_started_with_options_found_renamed_compacted_exported
     assert id not in [each.id for each in shared.call("conversations")]
 
 
+@pytest.mark.slow
 def test_a_long_conversation_opens_at_its_end_and_goes_back_without_moving_the_reader(shared, phone):
     looks = [batch(say(f"Round {n}."), *[call("list_files", path=".")] * 12) for n in range(9)]
     release = threading.Event()
@@ -156,6 +161,7 @@ def test_a_token_sends_only_itself_and_not_the_conversation(shared):
     release.set()
 
 
+@pytest.mark.slow
 def test_mind_hears_of_looking_only_from_a_page_that_is_visible_and_attended(shared, phone):
     turn, looks = shared.begin(shell(UNTIL_GO)), []
     phone.on("request", lambda request: request.url.endswith("/looking") and looks.append(request))
@@ -180,6 +186,7 @@ def test_mind_hears_of_looking_only_from_a_page_that_is_visible_and_attended(sha
     assert not is_renewed()
 
 
+@pytest.mark.slow
 def test_an_open_conversation_holds_its_notification_back_and_a_hidden_one_does_not(shared, phone):
     seen, unseen = [shared.begin(shell(UNTIL_GO), shell("true", access="host"), mode="auto") for _ in range(2)]
     pocketed = phone.context.new_page()
@@ -200,6 +207,7 @@ def test_an_open_conversation_holds_its_notification_back_and_a_hidden_one_does_
         shared.call("cancel", turn.id)
 
 
+@pytest.mark.slow
 def test_overlapping_calls_each_have_a_card_and_an_undo_says_that_it_kept_what_was_uncertain(shared, phone):
     first = shared.ask()
     visit(phone, first)
@@ -224,6 +232,7 @@ def test_overlapping_calls_each_have_a_card_and_an_undo_says_that_it_kept_what_w
         assert shared.hand.read("right") == content
 
 
+@pytest.mark.slow
 def test_an_observer_reads_and_is_offered_nothing_that_it_may_not_do(shared, browser):
     turn = shared.begin(shell("touch never"), mode="normal")
     page = browser.paired(shared.web, role="observer")
@@ -233,6 +242,7 @@ def test_an_observer_reads_and_is_offered_nothing_that_it_may_not_do(shared, bro
     shared.call("cancel", turn.id)
 
 
+@pytest.mark.slow
 def test_the_pages_suit_a_screen_reader_a_narrow_phone_and_a_keyboard(shared, browser):
     reply = say("# Title\n\n[a link](https://example.org)\n\n|a|b|\n|-|-|\n|1|2|\n\n```py\nif x: f('y', 1)  # z\n```")
     done = shared.ask(shell("echo out; touch " + "long" * 40 + "; exit 1"), reply)

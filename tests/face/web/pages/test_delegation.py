@@ -2,6 +2,7 @@
 
 import subprocess
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support import fake_agent
@@ -10,6 +11,7 @@ from tests.support.talking import press, send
 from tests.support.web import Web
 
 
+@pytest.mark.slow
 def test_an_agent_and_a_worktree_are_chosen_and_its_steps_approvals_and_changes_show_in_the_conversation(
     world, browser
 ):

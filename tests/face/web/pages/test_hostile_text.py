@@ -97,6 +97,7 @@ def test_a_splice_turns_the_old_text_into_the_new_as_a_browser_counts(old, new):
     assert units.decode("utf-16-le") == new
 
 
+@pytest.mark.slow
 def test_hostile_replies_names_and_output_run_nothing_and_load_nothing_whether_streamed_or_loaded(shared, phone):
     name, asked = f"{MARKUP}\u202egpj.sh", []
     first = shared.result(shared.call("ask", MARKUP, conversation=MARKUP))

@@ -36,6 +36,7 @@ def button(within, name):
     return within.get_by_role("button", name=name, exact=True)
 
 
+@pytest.mark.slow
 def test_calls_of_several_conversations_arrive_and_are_approved_or_denied_with_a_reason(shared, inbox):
     expect(inbox.get_by_text("Nothing is waiting")).to_be_visible()
     yes, first = asking(shared, inbox, shell("echo x >> tally", access="network"), conversation="errands")
@@ -57,6 +58,7 @@ def test_calls_of_several_conversations_arrive_and_are_approved_or_denied_with_a
     expect(inbox.get_by_text("no longer waiting")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_tap_does_not_approve_the_call_that_has_just_moved_under_the_thumb(shared, inbox):
     _, first = asking(shared, inbox, shell("touch meant"))
     turn, second = asking(shared, inbox, shell("touch moved"))
@@ -74,6 +76,7 @@ def test_a_tap_does_not_approve_the_call_that_has_just_moved_under_the_thumb(sha
     assert shared.result(turn).runs[0].refused_by == "user" and shared.hand.read("moved") is None
 
 
+@pytest.mark.slow
 def test_each_kind_of_rule_spares_later_calls_and_can_be_removed(shared, inbox):
     for choice, commands in (
         ("Allow write access for the rest of this turn", ("touch a", "mkdir b")),
@@ -90,6 +93,7 @@ def test_each_kind_of_rule_spares_later_calls_and_can_be_removed(shared, inbox):
     assert [rule.kind for rule in shared.call("rules")] == ["call"]
 
 
+@pytest.mark.slow
 def test_long_content_says_that_it_is_cut_and_its_own_page_has_all_of_it(shared, inbox):
     content = "".join(f"line {number}\n" for number in range(300))
     turn, shown = asking(shared, inbox, call("write_file", path="long", content=content))
@@ -101,6 +105,7 @@ def test_long_content_says_that_it_is_cut_and_its_own_page_has_all_of_it(shared,
     assert shared.result(turn).status == "succeeded" and shared.hand.read("long") == content
 
 
+@pytest.mark.slow
 def test_an_agents_questions_take_choices_or_words(shared, inbox):
     questions = {"Which store?": ["SQLite", "Files"], "Which ones?": ["Docs", "Tests", "Logo"]}
     turn = agent_world.begin(shared, fake_agent.ask_all(questions))
@@ -117,6 +122,7 @@ def test_an_agents_questions_take_choices_or_words(shared, inbox):
     assert "Neither" in said and "Docs, Logo" in said and "SQLite" not in said
 
 
+@pytest.mark.slow
 def test_a_hand_that_wants_signatures_takes_this_browsers_once_it_trusts_it_and_its_key_is_pinned(shared, inbox):
     vault = shared.add_hand("vault", policy=f'approvers = ["{"a" * 64}"]')
     turn, shown = asking(shared, inbox, shell("echo signed > proof"), hand="vault")

@@ -25,6 +25,7 @@ def settled(world, page, conversation):
     return requests_in(world, conversation)[1:]
 
 
+@pytest.mark.slow
 def test_a_reload_or_a_locked_screen_in_mid_reply_keeps_the_reply_and_the_draft(shared, phone):
     release = threading.Event()
     visit(phone, shared.begin(held(say("🙂 one two, three four"), release)))
@@ -41,6 +42,7 @@ def test_a_reload_or_a_locked_screen_in_mid_reply_keeps_the_reply_and_the_draft(
     expect(phone.locator(".bubble")).to_have_count(1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("process", "banner"), [("mind", "Mind is out of reach"), ("web", "cannot be reached")])
 def test_a_restart_in_mid_turn_is_announced_and_ridden_out(shared, browser, phone, process, banner):
     browser.tolerate(OFFLINE, "status of 503")
@@ -62,6 +64,7 @@ def test_a_restart_in_mid_turn_is_announced_and_ridden_out(shared, browser, phon
     assert shared.hand.read(process) == "began\n"
 
 
+@pytest.mark.slow
 def test_messages_sent_offline_wait_and_go_once_and_in_order_from_two_tabs(shared, browser, phone, talk):
     browser.tolerate(OFFLINE)
     other = phone.context.new_page()
@@ -79,6 +82,7 @@ def test_messages_sent_offline_wait_and_go_once_and_in_order_from_two_tabs(share
     expect(phone.locator(".unsent")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_message_whose_answer_was_lost_is_not_repeated_by_the_next_page(shared, browser, phone, talk):
     browser.tolerate(OFFLINE)
     phone.route("**/api/turns", lambda route: (route.fetch(), route.abort()))
@@ -91,6 +95,7 @@ def test_a_message_whose_answer_was_lost_is_not_repeated_by_the_next_page(shared
     assert settled(shared, phone, talk) == ["only once"]
 
 
+@pytest.mark.slow
 def test_a_double_tap_sends_once_approves_once_and_confirms_nothing(shared, phone):
     turn = shared.begin(shell("echo x >> tally"), mode="normal")
     shared.approval(turn)
@@ -114,6 +119,7 @@ def test_a_double_tap_sends_once_approves_once_and_confirms_nothing(shared, phon
     expect(phone.locator(".toast")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_refused_message_says_why_and_can_be_edited_after_a_reload(shared, browser, phone):
     browser.tolerate("status of 404", OFFLINE)
     shared.call("add_project", "brief", places=[{"hand": "study"}])
@@ -130,6 +136,7 @@ def test_a_refused_message_says_why_and_can_be_edited_after_a_reload(shared, bro
     expect(phone.locator(".unsent")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_big_photo_is_shrunk_outlives_a_reload_and_reaches_the_model(shared, phone, talk):
     size = phone.evaluate(
         """async () => {
@@ -157,6 +164,7 @@ def test_a_big_photo_is_shrunk_outlives_a_reload_and_reaches_the_model(shared, p
     expect(phone.locator("#attachments li")).to_have_count(0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("last", "waits"), [("Deny", "Deny: Run a command on study · touch rash"), ("Stop", "Stop")])
 def test_an_approval_given_offline_is_named_and_gives_way_to_a_second_thought(shared, browser, phone, last, waits):
     browser.tolerate(OFFLINE)

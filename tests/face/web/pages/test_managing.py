@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from halfpi_face import ProjectPlace
@@ -27,6 +28,7 @@ def invite(page, kind, name):
     expect(page.locator("#invited")).to_contain_text(name)
 
 
+@pytest.mark.slow
 def test_an_invited_browser_pairs_by_the_link_and_is_put_out_when_revoked(shared, browser, phone):
     phone.goto("/devices")
     invite(phone, "A Face", "tablet")
@@ -45,6 +47,7 @@ def test_an_invited_browser_pairs_by_the_link_and_is_put_out_when_revoked(shared
     expect(phone.locator("#faces")).not_to_contain_text("tablet")
 
 
+@pytest.mark.slow
 def test_a_hands_invitation_is_a_command_to_copy(shared, browser):
     page = browser.paired(shared.web, permissions=["clipboard-read", "clipboard-write"])
     page.goto("/devices")
@@ -55,6 +58,7 @@ def test_a_hands_invitation_is_a_command_to_copy(shared, browser):
     assert re.match(r"halfpi-hand join halfpi1_\w+", page.evaluate("navigator.clipboard.readText()"))
 
 
+@pytest.mark.slow
 def test_signing_out_revokes_the_device_and_leaves_nothing_in_the_browser(shared, browser):
     page = browser.paired(shared.web, "borrowed")
     page.goto("/devices")
@@ -65,6 +69,7 @@ def test_signing_out_revokes_the_device_and_leaves_nothing_in_the_browser(shared
     assert "borrowed" not in [device.name for device in shared.call("devices")]
 
 
+@pytest.mark.slow
 def test_a_project_is_added_edited_without_losing_anothers_change_and_removed(shared, browser, phone):
     phone.goto("/projects")
     button(phone, "New project").click()
@@ -99,6 +104,7 @@ def test_a_project_is_added_edited_without_losing_anothers_change_and_removed(sh
     expect(phone.get_by_text("No projects yet")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_task_is_started_followed_across_a_restart_and_stopped(shared, browser, phone):
     phone.goto("/tasks")
     button(phone, "New task").click()
@@ -125,6 +131,7 @@ def test_a_task_is_started_followed_across_a_restart_and_stopped(shared, browser
     assert "Task running" not in phone.request.get("/").text()
 
 
+@pytest.mark.slow
 def test_a_flood_of_output_is_bounded_followed_only_at_its_end_and_downloaded_whole(shared, phone):
     run = shared.call("start_task", "study", f"seq 200000; {UNTIL_GO}; echo last")
     phone.goto(f"/runs/{run.id}")
@@ -144,6 +151,7 @@ def test_a_flood_of_output_is_bounded_followed_only_at_its_end_and_downloaded_wh
     assert whole.split() == [*map(str, range(1, 200_001)), "last"]
 
 
+@pytest.mark.slow
 def test_a_result_shows_its_diff_and_failed_tests_and_an_undo_says_what_it_kept(shared, phone):
     (shared.hand.work / "tide.py").write_text("high = 12\nlow = 6\n")
     shared.call("add_project", "tides", places=[ProjectPlace(hand="study")], verify="echo 1 went wrong; false")
@@ -169,6 +177,7 @@ def test_a_result_shows_its_diff_and_failed_tests_and_an_undo_says_what_it_kept(
     expect(phone.locator("#log")).to_have_text("1 went wrong")
 
 
+@pytest.mark.slow
 def test_the_audit_trail_is_filtered_and_paged_back_without_a_gap(shared, phone):
     clerk = shared.add_face("clerk")
     for number in range(55):
@@ -186,6 +195,7 @@ def test_the_audit_trail_is_filtered_and_paged_back_without_a_gap(shared, phone)
     expect(phone.locator(".note.bad")).to_contain_text("nowhere")
 
 
+@pytest.mark.slow
 def test_it_can_be_installed_keeps_nothing_private_and_comes_back_from_offline_by_itself(shared, browser, tmp_path):
     page = browser.paired(shared.web, "installed", profile=tmp_path)
     active = "async () => (await navigator.serviceWorker.getRegistration())?.active?.state"
@@ -214,6 +224,7 @@ def test_it_can_be_installed_keeps_nothing_private_and_comes_back_from_offline_b
     expect(page.get_by_role("heading", name="Devices")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_projects_page_shows_its_memory_pack_and_syncs_it(shared, phone):
     file = add_project(shared, "packed", mode="strict")
     phone.goto("/projects/packed")

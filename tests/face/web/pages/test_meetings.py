@@ -1,8 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.meetings import ACTION, DECISION, PLANNING, RISK, new_project, proposes
 
 
+@pytest.mark.slow
 def test_a_transcript_is_uploaded_reviewed_and_its_action_item_started_and_closed(shared, phone):
     project, data = new_project(shared), PLANNING.encode("utf-16")
     phone.goto(f"/meetings?project={project}")

@@ -21,6 +21,7 @@ def inbox():
         yield started
 
 
+@pytest.mark.slow
 def test_a_target_is_added_tested_and_removed_and_its_url_is_never_stored(shared, inbox, browser, phone):
     browser.tolerate("status of 400")
     phone.add_init_script(WATCH_STORAGE)
@@ -46,6 +47,7 @@ def test_a_target_is_added_tested_and_removed_and_its_url_is_never_stored(shared
     expect(phone.get_by_label("Apprise URL")).to_have_value("")
 
 
+@pytest.mark.slow
 def test_a_short_turn_from_a_browser_that_never_looked_is_announced_with_a_link_that_opens(shared, inbox):
     client = shared.web.browser()
     client.post("/api/notifications", json={"url": inbox.url, "name": "pocket"}).raise_for_status()

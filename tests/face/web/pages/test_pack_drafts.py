@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import overflowing
@@ -5,6 +6,7 @@ from tests.support.model_server import call, say
 from tests.support.talking import press, send
 
 
+@pytest.mark.slow
 def test_a_drafted_pack_is_shown_in_the_browsers_time_zone_and_confirmed_there(shared, browser):
     page = browser.paired(shared.web, "tablet", timezone_id="Pacific/Auckland")
     draft = call("draft_pack", name="backups", prompt="<b>Check</b> them.", cron="0 8 * * 1-5", requires=["shell.exec"])

@@ -52,6 +52,7 @@ def confirm(page, name):
     page.locator("#confirm").get_by_role("button", name=name).click()
 
 
+@pytest.mark.slow
 def test_a_pack_is_found_installed_updated_paused_enabled_and_removed(shared, browser, tmp_path):
     phone = browser.paired(shared.web, timezone_id="Asia/Tokyo")
     url = publish(tmp_path, {"a/HAND.toml": manifest("digest", tags=["notes"]), "b/HAND.toml": manifest("other")})
@@ -84,6 +85,7 @@ def test_a_pack_is_found_installed_updated_paused_enabled_and_removed(shared, br
     expect(phone.get_by_text("No packs yet")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_an_uploaded_pack_runs_from_its_form_waits_for_approval_and_gives_its_file(shared, phone, browser, tmp_path):
     browser.tolerate("status of 400")
     (tmp_path / "prompt.md").write_text(
@@ -114,6 +116,7 @@ def test_an_uploaded_pack_runs_from_its_form_waits_for_approval_and_gives_its_fi
     expect(phone.locator(".gauge").first).to_contain_text("100%")
 
 
+@pytest.mark.slow
 def test_only_what_was_touched_is_saved_and_more_rights_are_asked_for(shared, phone, browser, tmp_path):
     browser.tolerate("status of 400")
     install(shared, tmp_path, manifest("tuned", FORM))
@@ -138,6 +141,7 @@ def test_only_what_was_touched_is_saved_and_more_rights_are_asked_for(shared, ph
     assert list(pack.overrides["settings"]) == ["most"] and pack.manifest["config"]["most"] == 12
 
 
+@pytest.mark.slow
 def test_a_missing_secret_shows_its_fix_and_no_secret_stays_in_the_browser(shared, phone, tmp_path):
     rest = '[hand.triggers]\nwebhook = true\n[hand.permissions]\nrequires = ["shell.exec"]'
     install(shared, tmp_path, manifest("hooked", rest, secrets=["TOKEN"]))
@@ -165,6 +169,7 @@ def test_a_missing_secret_shows_its_fix_and_no_secret_stays_in_the_browser(share
     assert not [each for each in ("hunter2", old, shared.call("pack_webhook", "hooked").secret) if each in kept]
 
 
+@pytest.mark.slow
 def test_a_pack_from_another_face_is_signed_for_after_its_rights_are_shown(shared, phone, tmp_path):
     key = phone.request.get("/api/session").json()["signing_key"]
     shared.hand.configure(top=f'approvers = ["{key}"]')
@@ -181,6 +186,7 @@ def test_a_pack_from_another_face_is_signed_for_after_its_rights_are_shown(share
     until(lambda: not shared.call("hands")[0].approvers)
 
 
+@pytest.mark.slow
 def test_its_title_icon_and_metrics_are_shown_as_text_and_follow_its_runs(shared, phone, tmp_path):
     metrics = '[[hand.metrics]]\nlabel = "Seen"\nkey = "n"\n[[hand.metrics]]\nlabel = "Last"\nkey = "last"'
     steps = call("set_state", key="n", value="1234"), call("set_state", key="last", value="<b>" * 999), say("Done.")

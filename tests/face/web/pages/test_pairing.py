@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import OFFLINE, inaccessible, overflowing
@@ -14,6 +15,7 @@ def names(world):
     return [device.name for device in world.call("devices")]
 
 
+@pytest.mark.slow
 def test_a_link_pairs_once_and_its_ticket_reaches_no_address_history_or_log(shared, browser):
     link, page, requests = shared.web.link("once"), browser.page(shared.web.url), []
     ticket = link.partition("#")[2]
@@ -40,6 +42,7 @@ def test_a_link_pairs_once_and_its_ticket_reaches_no_address_history_or_log(shar
     assert "late" not in names(shared)
 
 
+@pytest.mark.slow
 def test_a_stranger_is_led_to_pairing_and_may_paste_a_link(shared, browser):
     page = browser.page(shared.web.url)
     page.goto("/#not-a-ticket")
@@ -56,6 +59,7 @@ def test_a_stranger_is_led_to_pairing_and_may_paste_a_link(shared, browser):
     assert "pasted" in names(shared)
 
 
+@pytest.mark.slow
 def test_a_link_replaces_a_working_pairing_only_when_told_to(shared, browser):
     page, link = browser.paired(shared.web, "first"), shared.web.link("second")
     page.goto(link)
@@ -69,6 +73,7 @@ def test_a_link_replaces_a_working_pairing_only_when_told_to(shared, browser):
     assert page.evaluate("document.body.dataset.device") == "second" and "first" not in names(shared)
 
 
+@pytest.mark.slow
 def test_a_browser_that_lost_its_secret_is_told_so_and_pairs_again(shared, browser):
     page = browser.paired(shared.web, "forgetful")
     page.goto("/pair")
@@ -82,6 +87,7 @@ def test_a_browser_that_lost_its_secret_is_told_so_and_pairs_again(shared, brows
     expect(heading(page, "Already paired")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_pairing_whose_answer_is_lost_is_finished_after_a_reload(shared, browser):
     browser.tolerate(OFFLINE)
     page = browser.page(shared.web.url, service_workers="block")

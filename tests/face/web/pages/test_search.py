@@ -1,5 +1,6 @@
 """The search page, and the API behind the same search."""
 
+import pytest
 from playwright.sync_api import expect
 
 from halfpi_face import ProjectPlace
@@ -7,6 +8,7 @@ from tests.support.browser import inaccessible
 from tests.support.model_server import say
 
 
+@pytest.mark.slow
 def test_a_person_searches_narrows_and_follows_a_hit(shared, phone, tmp_path):
     shared.call("add_project", "zoo", places=[ProjectPlace(hand="study")])
     (notes := tmp_path / "feeding.md").write_text("# Mornings\n\nThe okapi is fed at seven.\n")

@@ -4,12 +4,14 @@ import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
 
+import pytest
 from playwright.sync_api import expect
 
 from halfpi_face import ProjectPlace
 from tests.support.model_server import call
 
 
+@pytest.mark.slow
 def test_a_timeline_has_the_viewers_days_grows_by_itself_and_leads_to_why(shared, browser):
     shared.call("add_project", "diary", places=[ProjectPlace(hand="study")], verify="true")
     with closing(sqlite3.connect(next(shared.mind.folder.glob("*.db")), timeout=60)) as db:
