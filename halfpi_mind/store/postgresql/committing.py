@@ -44,6 +44,7 @@ class PostgresqlCommitter:
     def __init__(self, location: Location, term: Term | None = None) -> None:
         self._id, self._number = new_id("writer"), 0
         self._engine = engine_for(location, BEGIN_WRITING, f"halfpi {self._id}", term)
+        self._term = term
         self._connection: Connection | None = None
         self._away_since: float | None = None
         self._stopping = threading.Event()
@@ -118,7 +119,8 @@ class PostgresqlCommitter:
         self.close()
         if self._away_since is None:
             self._away_since = time.monotonic()
-            log.warning("The connection to PostgreSQL broke (%s). Mind is trying again.", reason(error))
+            if self._term is None or self._term.lasts:  # or it was cut on purpose
+                log.warning("The connection to PostgreSQL broke (%s). Mind is trying again.", reason(error))
         return time.monotonic() - self._away_since
 
     def _was_committed(self) -> bool:

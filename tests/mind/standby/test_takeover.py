@@ -7,6 +7,7 @@ import signal
 import subprocess
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.support.clocked_mind import Clock
@@ -177,3 +178,22 @@ def test_a_locked_run_is_skipped_and_holds_up_nobody(pair):
         assert pair.result(free).status == "succeeded"
         assert pair.call("card", locked.id).runs[0].status == "queued"
     assert pair.result(locked).runs[0].status == "succeeded"
+
+
+def test_a_term_leaves_nothing_behind(pair):
+    pair.start().other.kill()
+    process = psutil.Process(pair.mind.process.pid)
+
+    def sockets_after_another_term():
+        terms = pair.mind.log.count("is listening")
+        pair.sql("UPDATE lease SET token = token + 1")
+        until(lambda: pair.mind.log.count("is listening") > terms)
+        assert pair.ask(call("list_files")).status == "succeeded"
+        return process.num_fds()
+
+    first = sockets_after_another_term()
+    for _ in range(5):
+        sockets_after_another_term()
+    until(lambda: process.num_fds() <= first + 4, "descriptors to be closed")
+    sessions = pair.sql("SELECT application_name FROM pg_stat_activity WHERE datname = current_database()")
+    assert len({name.partition("#")[2] for (name,) in sessions if "#" in name}) == 1
