@@ -118,7 +118,7 @@ def test_a_mind_that_is_cut_off_steps_down_by_itself_and_a_schedule_fires_once(p
     pair.start(hand=False)
     install(pair, "daily", say("Done."), requires=(), tables=cron("0 8 * * *"))
     wall.set("2027-01-04T08:00Z")
-    until(lambda: pair.call("pack_runs", "daily"))
+    until(lambda: [run.status for run in pair.call("pack_runs", "daily")] == ["completed"])  # before a day passes
     east.cut_off()
     wall.set("2027-01-05T08:00Z")
     until(lambda: west.active)
