@@ -31,7 +31,7 @@ class Takeovers(faults.Faults):
 
     def __init__(self, *args):
         super().__init__(*args)
-        self.times = defaultdict(list)
+        self.times, self.reconnections = defaultdict(list), defaultdict(list)
 
     def kill_mind(self):
         """It starts again at once, and races the standby."""
@@ -84,9 +84,10 @@ class Takeovers(faults.Faults):
                 verdict.flag("slow takeovers", f"{cause}: {seconds:.1f} s")
 
     def report(self):
-        yield f"{'until turns move, in s':<26}{'count':>6}{'median':>8}{'worst':>8}"
-        for cause, times in sorted(self.times.items()):
-            yield f"{cause:<26}{len(times):>6}{statistics.median(times):>8.1f}{max(times):>8.1f}"
+        for title, table in (("s until devices are back", self.reconnections), ("s until new turns ended", self.times)):
+            yield f"{title:<26}{'count':>6}{'median':>8}{'worst':>8}"
+            for cause, times in sorted(table.items()):
+                yield f"{cause:<26}{len(times):>6}{statistics.median(times):>8.1f}{max(times):>8.1f}"
 
     def _depose(self, cause, fault, repair):
         self.heal()
@@ -98,6 +99,8 @@ class Takeovers(faults.Faults):
 
     def _recover(self, cause, mind, struck, since, repair):
         self.heal()
+        until(lambda: all(hand.online for hand in self.world.call("hands")), "the Hands to be back")
+        self.reconnections[cause].append(time.monotonic() - since)
         self._until_turns_move()
         self.times[cause].append(time.monotonic() - since)
         repair(mind)
