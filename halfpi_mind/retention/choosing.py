@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, Select, exists, false, or_, select, true
+from sqlalchemy import ColumnElement, Row, Select, exists, or_, select, true
 
 from halfpi_mind.conversations.records import ID_PREFIX
 from halfpi_mind.memory.states import State
@@ -12,7 +12,8 @@ from halfpi_mind.retention.settings import RetentionSettings
 from halfpi_mind.store.schema import conversations, meetings, memories, pack_runs, runs, turns
 
 _BUSY = or_(runs.c.open == true(), runs.c.ended_at.is_(None))
-FINISHED = (turns.c.open == false()) & ~exists().where(runs.c.turn == turns.c.id, _BUSY)
+FINISHED = (turns.c.open != true()) & ~exists().where(runs.c.turn == turns.c.id, _BUSY)
+"""Not `open = false`, for which SQLite would read the index of all ended turns."""
 _REMEMBERED = memories.c.state.not_in((State.REJECTED, State.FORGOTTEN))
 
 
