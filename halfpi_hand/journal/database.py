@@ -4,14 +4,19 @@ import logging
 import os
 import secrets
 import sqlite3
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from halfpi_core import HalfPiError
 
 log = logging.getLogger(__name__)
 
-_VERSION = 1
+UPGRADES: tuple[str, ...] = ()
+"""The SQL that takes `_SCHEMA`, which is version 1, to each later version.
+
+The version stands for the whole folder, since the daemon opens the journal before all else. So any file there that
+changes in a way that an older Hand would misread needs an entry too, if only an empty one.
+"""
 _SCHEMA = """
 CREATE TABLE journal (id TEXT NOT NULL);
 CREATE TABLE runs (
@@ -68,11 +73,12 @@ def set_aside(path: Path, cause: JournalDamaged) -> None:
             Path(f"{path}{suffix}").rename(f"{aside}{suffix}")
 
 
-def has_schema(connection: sqlite3.Connection, path: Path) -> bool:
+def version_of(connection: sqlite3.Connection, path: Path) -> int:
+    """0 if it has no tables yet."""
     (version,) = connection.execute("PRAGMA user_version").fetchone()
-    if version > _VERSION:
+    if version > len(UPGRADES) + 1:
         raise HalfPiError(f"{path} was written by a newer Half-Pi.", "Upgrade Half-Pi on this device.")
-    return bool(version)
+    return int(version)
 
 
 def _open(path: Path) -> tuple[sqlite3.Connection, str]:
@@ -88,18 +94,36 @@ def _open(path: Path) -> tuple[sqlite3.Connection, str]:
 
 
 def _prepare(connection: sqlite3.Connection, path: Path) -> str:
-    exists = has_schema(connection, path)
+    version = version_of(connection, path)
     connection.executescript(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
         "PRAGMA wal_autocheckpoint = 256; PRAGMA journal_size_limit = 2097152; PRAGMA cache_size = -512;"
     )
-    if not exists:
+    if not version:
         connection.executescript(
-            f"BEGIN; {_SCHEMA} INSERT INTO journal VALUES ('j_{secrets.token_hex(16)}');"
-            f"PRAGMA user_version = {_VERSION}; COMMIT;"
+            f"BEGIN; {_SCHEMA} INSERT INTO journal VALUES ('j_{secrets.token_hex(16)}'); {_upgrades_from(1)} COMMIT;"
         )
     (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
     ids = connection.execute("SELECT id FROM journal").fetchall()
     if verdict != "ok" or len(ids) != 1:
         raise JournalDamaged(f"The journal {path} fails its integrity check.")
+    if 0 < version <= len(UPGRADES):
+        _upgrade(connection, path, version)
     return str(ids[0][0])
+
+
+def _upgrade(connection: sqlite3.Connection, path: Path, version: int) -> None:
+    """A failure is no damage: the journal stays as it is, for the older version."""
+    copy = path.with_name(f"{path.name}.version-{version}")
+    try:
+        os.close(os.open(copy, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600))
+        with closing(sqlite3.connect(copy)) as kept:
+            connection.backup(kept)
+        connection.executescript(f"BEGIN; {_upgrades_from(version)} COMMIT;")
+    except (OSError, sqlite3.Error) as error:
+        advice = "Free some space if the disk is full, or go back to the version of Half-Pi that ran here before."
+        raise HalfPiError(f"Cannot upgrade {path}, so it is unchanged: {error}.", advice) from None
+
+
+def _upgrades_from(version: int) -> str:
+    return "".join(f"{script};" for script in UPGRADES[version - 1 :]) + f"PRAGMA user_version = {len(UPGRADES) + 1};"

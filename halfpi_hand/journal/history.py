@@ -11,7 +11,7 @@ from typing import Any
 
 from gateway_core.wire import JsonObject
 from halfpi_core import HalfPiError
-from halfpi_hand.journal.database import JournalDamaged, has_schema, is_damage
+from halfpi_hand.journal.database import JournalDamaged, is_damage, version_of
 
 _QUERY = """
 SELECT received_at, ended_at, id, tool, workspace, access, subject, coalesce(status, 'unfinished'), exit_code, remark,
@@ -55,7 +55,7 @@ def _rows(path: Path, query: str, *values: object) -> list[Any]:
         return []
     try:
         with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as connection:
-            return connection.execute(query, values).fetchall() if has_schema(connection, path) else []
+            return connection.execute(query, values).fetchall() if version_of(connection, path) else []
     except sqlite3.Error as error:
         kind = JournalDamaged if is_damage(error) else HalfPiError
         raise kind(f"Cannot read the journal {path}: {error}.") from None

@@ -8,6 +8,7 @@ import pytest
 from gateway_core.wire import Outcome
 from halfpi_core import HalfPiError
 from halfpi_hand import limits
+from halfpi_hand.journal import database
 from halfpi_hand.journal.history import read_history
 from halfpi_hand.journal.journal import Heading, Journal
 from halfpi_hand.journal.reserve import Reserve
@@ -64,6 +65,25 @@ async def test_a_journal_with_a_ruined_page_is_set_aside(tmp_path):
     async with opened(tmp_path) as second:
         assert second.id != first.id and await second.find("r1") is None
     assert (tmp_path / "journal.db.damaged").exists()
+
+
+async def test_an_upgrade_keeps_a_copy_and_one_that_fails_keeps_the_journal(tmp_path, monkeypatch):
+    async def reopened(*upgrades):
+        monkeypatch.setattr(database, "UPGRADES", (*released, *upgrades))
+        async with opened(tmp_path) as journal:
+            return journal.id, (await journal.find("r1")).outcome
+
+    released, colour = database.UPGRADES, "ALTER TABLE runs ADD COLUMN colour TEXT"
+    async with opened(tmp_path) as journal:
+        await journal.finish("r1", HEADING, FAILED, durable=True)
+    with pytest.raises(HalfPiError, match="so it is unchanged"):
+        await reopened(colour, "SELECT * FROM nowhere")
+    assert await reopened() == await reopened(colour) == await reopened(colour) == (journal.id, FAILED)
+    with pytest.raises(HalfPiError, match="newer"):
+        await reopened()
+    (copy,) = tmp_path.glob("journal.db.*")
+    copy.replace(tmp_path / "journal.db")
+    assert await reopened() == (journal.id, FAILED)
 
 
 async def test_a_newer_journal_is_left_alone(tmp_path):
