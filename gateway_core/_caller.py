@@ -104,16 +104,19 @@ class Caller:
             self._task.cancel()
             await asyncio.gather(self._task, return_exceptions=True)  # each call has raised any failure already
 
-    async def call(self, command: Command[A], *, request_id: str | None = None, patient: bool = False) -> A:
+    async def call(
+        self, command: Command[A], *, request_id: str | None = None, patient: bool = False, epoch: str | None = None
+    ) -> A:
         """Send a command, again on each new link under the same request id, until Mind answers it.
 
         Raises CommandError for a refusal, Unanswered after `patience_s` offline unless `patient`, or an error whose
-        `retry` is False. Cancelling ends Mind's wait for the answer, and never undoes a change.
+        `retry` is False. Cancelling ends Mind's wait for the answer, and never undoes a change. `epoch` is that of
+        a cursor among its arguments.
         """
         if request_id is None and command.changes:
             request_id = secrets.token_hex(16)
         try:
-            request = self._request(command, request_id)
+            request = self._request(command, request_id, epoch)
             response = await self._deliver(request, command.changes, None if patient else self._patience_s)
         except Unsendable as error:
             refusal = CommandError("limit" if isinstance(error, MessageTooLarge) else "invalid", str(error))
@@ -128,10 +131,10 @@ class Caller:
             raise ProtocolError(cause, "Upgrade Half-Pi here and on Mind to the same version.") from None
         return answer
 
-    def _request(self, command: Command[A], request_id: str | None) -> Request:
+    def _request(self, command: Command[A], request_id: str | None, epoch: str | None) -> Request:
         try:
             args = command.model_dump(mode="json", exclude_defaults=True)
-            return Request(call=next(self._calls), op=command.op, args=args, request_id=request_id)
+            return Request(call=next(self._calls), op=command.op, args=args, request_id=request_id, epoch=epoch)
         except ValueError as error:
             raise unsendable(error) from None
 

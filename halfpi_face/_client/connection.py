@@ -26,6 +26,11 @@ class Connection:
         self._projects = Projects(caller, self._signer, Vouchers(folder / "verify" if folder else None))
 
     @property
+    def epoch(self) -> str:
+        """Changes when Mind is restored from a backup. Keep it with a cursor that is to outlast this connection."""
+        return self._caller.welcome.epoch
+
+    @property
     def online(self) -> bool:
         """Whether there is a link to Mind just now."""
         return self._caller.online

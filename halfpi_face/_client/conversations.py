@@ -46,12 +46,14 @@ class ConversationMethods(Connection):
         info = await self.conversation(conversation)
         return as_markdown(info, [event async for event in self.events(info.id)])
 
-    async def events(self, conversation: str, *, after: int = 0, follow: bool = False) -> AsyncIterator[Event]:
+    async def events(
+        self, conversation: str, *, after: int = 0, follow: bool = False, epoch: str | None = None
+    ) -> AsyncIterator[Event]:
         """The stored events past `after`, and with `follow` each new one too."""
-        async for item in Feed(self._caller, conversation, after=after, wait=follow, deltas=False):
+        async for item in Feed(self._caller, conversation, after=after, wait=follow, deltas=False, epoch=epoch):
             if isinstance(item, Event):
                 yield item
 
-    def follow(self, conversation: str, *, after: int = 0) -> Feed:
-        """The events past `after`, then new events and deltas without end."""
-        return Feed(self._caller, conversation, after=after, wait=True, deltas=True)
+    def follow(self, conversation: str, *, after: int = 0, epoch: str | None = None) -> Feed:
+        """The events past `after`, then new events and deltas without end. `epoch` is that of a kept cursor."""
+        return Feed(self._caller, conversation, after=after, wait=True, deltas=True, epoch=epoch)

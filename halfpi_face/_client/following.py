@@ -5,7 +5,7 @@ from typing import Self
 
 from gateway_core import Caller
 from gateway_core.wire import Accepted, Cancel, Card, Delta, Event, ReadEvents, ShowTurn
-from halfpi_face._client.sending import send
+from halfpi_face._client.sending import send, send_since
 
 
 class Feed:
@@ -16,10 +16,20 @@ class Feed:
     """
 
     def __init__(
-        self, caller: Caller, conversation: str, *, after: int, wait: bool, deltas: bool, turn: str | None = None
+        self,
+        caller: Caller,
+        conversation: str,
+        *,
+        after: int,
+        wait: bool,
+        deltas: bool,
+        turn: str | None = None,
+        epoch: str | None = None,
     ) -> None:
         self.cursor = after
         """The `seq` of the last event that was read. Pass it as `after` to carry on from here."""
+        self.epoch = epoch or (caller.welcome.epoch if after else None)
+        """That of the cursor, once there is one. If Mind has been restored since, reading raises `Refused`."""
         self._caller, self._conversation, self._wait, self._turn = caller, conversation, wait, turn
         self._live = 0 if deltas else None
         self._events: deque[Event] = deque()
@@ -55,14 +65,16 @@ class Feed:
                 raise StopAsyncIteration
 
     async def _fetch(self) -> None:
-        page = await send(
+        page = await send_since(
             self._caller,
+            self.epoch,
             ReadEvents,
             conversation=self._conversation,
             after=self.cursor,
             live=self._live,
             wait=self._wait,
         )
+        self.epoch = self.epoch or self._caller.welcome.epoch
         self._conversation = page.conversation  # the id: a name can move to another conversation
         self._events.extend(page.events)
         self._deltas.extend(page.deltas)
@@ -82,7 +94,7 @@ class Turn:
         self.id = accepted.turn
         self.conversation = accepted.conversation
         """The conversation's id."""
-        self._caller, self._after = caller, accepted.after
+        self._caller, self._after, self._epoch = caller, accepted.after, caller.welcome.epoch
 
     def __repr__(self) -> str:
         return f"<Turn {self.id} of {self.conversation}>"
@@ -92,7 +104,15 @@ class Turn:
 
     def follow(self, *, deltas: bool = True) -> Feed:
         """This turn's events from its start to `turn.ended`, and its deltas from now on."""
-        return Feed(self._caller, self.conversation, after=self._after, wait=True, deltas=deltas, turn=self.id)
+        return Feed(
+            self._caller,
+            self.conversation,
+            after=self._after,
+            wait=True,
+            deltas=deltas,
+            turn=self.id,
+            epoch=self._epoch,
+        )
 
     async def card(self) -> Card:
         """The result card as it stands."""

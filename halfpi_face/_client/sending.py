@@ -27,6 +27,13 @@ async def send(caller: Caller, kind: type[Command[A]], /, request_id: str | None
         return await caller.call(command, request_id=request_id, patient=patient)
 
 
+async def send_since(caller: Caller, epoch: str | None, kind: type[Command[A]], /, **arguments: object) -> A:
+    """As `send`, for a reading whose cursor is from that epoch. Mind refuses it if it has been restored since."""
+    command = checked(kind, arguments)
+    with as_face_errors():
+        return await caller.call(command, patient=bool(arguments.get("wait")), epoch=epoch)
+
+
 def checked(kind: type[C], arguments: Mapping[str, object]) -> C:
     """Raises `InvalidArgument`."""
     for name, value in arguments.items():

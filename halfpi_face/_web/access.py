@@ -17,11 +17,11 @@ from halfpi_face._client.pins import HeldPins
 from halfpi_face._errors import InvalidArgument
 from halfpi_face._web import limits
 from halfpi_face._web.credentials import Cookie, Token
-from halfpi_face._web.errors import unauthenticated
+from halfpi_face._web.errors import Rejected, unauthenticated
 from halfpi_face._web.links import Links
 from halfpi_face._web.site import visit_of
 
-SECRET_HEADER, PINS_HEADER = "Halfpi-Secret", "Halfpi-Pins"
+SECRET_HEADER, PINS_HEADER, EPOCH_HEADER = "Halfpi-Secret", "Halfpi-Pins", "Halfpi-Epoch"
 PAIRING_PATHS = ("/api/join", "/api/session")
 """These take requests from anybody."""
 
@@ -36,7 +36,10 @@ async def face_for(request: Request, *, acting: bool) -> AsyncIterator[Face]:
     brought = _brought_pins(request)
     pins = HeldPins(brought)
     async with links_of(request).lease(identity, credential, visit_of(request).address) as (caller, pairing):
-        request.state.pins = brought, pins
+        request.state.pins, request.state.epoch = (brought, pins), caller.welcome.epoch
+        if request.headers.get(EPOCH_HEADER, "") not in ("", caller.welcome.epoch):
+            cause = "Mind was restored from a backup since, so this may have been done already."
+            raise Rejected(409, "conflict", cause, "Check, and send it again if it was not.")
         if isinstance(credential, Cookie) and credential.due_for_renewal:
             set_cookie(request, credential)
         if isinstance(credential, Cookie) and caller.welcome.reading:
@@ -66,10 +69,12 @@ def set_cookie(request: Request, cookie: Cookie | None) -> None:
 
 
 def headers_for_client(request: Request) -> dict[str, str]:
-    """What the client must keep after this request: its cookie and its pins, if they have changed."""
+    """What the client must keep after this request: its cookie and its pins, if they have changed, and the epoch."""
     headers = {}
     if cookie := getattr(request.state, "cookie", None):
         headers["Set-Cookie"] = cookie
+    if epoch := getattr(request.state, "epoch", None):
+        headers[EPOCH_HEADER] = epoch
     brought, pins = getattr(request.state, "pins", (None, None))
     if pins and (now := pins.all()) != brought:
         headers[PINS_HEADER] = json.dumps(now, separators=(",", ":"))

@@ -39,7 +39,7 @@ class Room:
         self.fold = Fold(max(self.info.seq - PAGE_EVENTS, 0))
         self.images: dict[str, Image] = {}
         """By file name. They go with the next request."""
-        self._opened_at = self.info.seq
+        self._opened_at, self._epoch = self.info.seq, face.epoch
         self._stored, self._stale, self._changing = asyncio.Event(), asyncio.Event(), asyncio.Lock()
         if info:
             self._stored.set()
@@ -47,6 +47,11 @@ class Room:
     @property
     def loading(self) -> bool:
         return self.fold.cursor < self._opened_at
+
+    @property
+    def outdated(self) -> bool:
+        """Mind has been restored from a backup since it was opened."""
+        return self._epoch != self._face.epoch
 
     @property
     def steerable(self) -> bool:
@@ -58,6 +63,7 @@ class Room:
         async with self._changing:
             if not self.info.id:
                 self.info = await self._face.change_conversation(None, **self._unsent)
+                self._epoch = self._face.epoch
                 self._stored.set()
         return self.info.id
 
@@ -70,7 +76,7 @@ class Room:
                 self.info = _imagined(self._unsent)
 
     async def follow(self, heard: Callable[[], None]) -> None:
-        """Keep in step, through any outage, and return once it has been deleted. `heard` hears of each change."""
+        """Keep in step, through any outage, until it is deleted or outdated. `heard` hears of each change."""
         await self._stored.wait()
         refreshing = asyncio.create_task(self._refresh_info(heard))
         try:
@@ -79,7 +85,7 @@ class Room:
                     await self._read(heard)
                     return
                 except Refused as error:
-                    if error.code == "not_found":
+                    if error.code == "not_found" or self.outdated:
                         return
                 await asyncio.sleep(RETRY_S)
         finally:
@@ -109,7 +115,7 @@ class Room:
         result.card = card
 
     async def _read(self, heard: Callable[[], None]) -> None:
-        async for item in self._face.follow(self.info.id, after=self.fold.cursor):
+        async for item in self._face.follow(self.info.id, after=self.fold.cursor, epoch=self._epoch):
             if item.type == "conversation.deleted":
                 return
             self.fold.take(item)

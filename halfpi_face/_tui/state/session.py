@@ -9,7 +9,7 @@ from gateway_core.wire import Access, Image, Mode
 from halfpi_core import HalfPiError
 from halfpi_face._client.face import Face
 from halfpi_face._client.signing import Approval
-from halfpi_face._errors import Refused
+from halfpi_face._errors import FaceError, Refused
 from halfpi_face._limits import ATTENTION_S
 from halfpi_face._terminal.delegating import Delegation
 from halfpi_face._terminal.looking import Looker
@@ -187,9 +187,19 @@ class Session:
                 await asyncio.wait((following, moved))
             if not following.cancelled():
                 following.result()
-                if self.room is room:
+                if self.room is room and room.outdated:
+                    await self._reopen(room)
+                elif self.room is room:
                     self.open_new()
                     self.tell(f"“{title_of(room.info)}” was deleted. This is a new conversation.")
+
+    async def _reopen(self, room: Room) -> None:
+        try:
+            await self.open(room.info.id)
+            self.tell("Mind was restored from a backup. This is the conversation as the backup has it.")
+        except FaceError:
+            self.open_new()
+            self.tell(f"Mind was restored from a backup, without “{title_of(room.info)}”. This is a new conversation.")
 
     def _heard(self) -> None:
         if (cursor := self.room.fold.cursor) != self._shown_until:

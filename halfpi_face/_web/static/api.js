@@ -30,9 +30,14 @@ export const changes = new EventTarget();
 const tabs = new BroadcastChannel("halfpi");
 const listeners = new Map(); // by key, the promises that this tab has handed out
 const device = document.body.dataset.device;
+let epoch = document.body.dataset.epoch; // a change carries it, so that a Mind restored since does not do it again
 let failures = 0;
 let latest = 0;
 let timer;
+
+export function noteEpoch(response) {
+  epoch = response.headers.get("Halfpi-Epoch") ?? epoch;
+}
 
 export async function call(method, url, body, headers = {}, patienceMs = ATTEMPT_MS) {
   const text = body === undefined ? undefined : JSON.stringify(body);
@@ -49,6 +54,7 @@ export async function call(method, url, body, headers = {}, patienceMs = ATTEMPT
     throw new ApiError({ code: "offline", message: "Half-Pi cannot be reached.", advice: "Check the connection.", passing: true });
   }
   notePins(response);
+  noteEpoch(response);
   const { status, ok } = response;
   const json = response.headers.get("Content-Type")?.includes("json") && answer ? JSON.parse(answer) : null;
   if (ok && (json !== null || !answer || answer === "null")) return json;
@@ -64,7 +70,7 @@ export async function call(method, url, body, headers = {}, patienceMs = ATTEMPT
  */
 export async function send(method, url, body, { label = "A change", keep = false, stored, settles } = {}) {
   latest = Math.max(latest + 1, Date.now());
-  const item = { key: random(16), at: latest, method, url, body, label, keep, settles, device, page: location.pathname };
+  const item = { key: random(16), at: latest, method, url, body, label, keep, settles, device, epoch, page: location.pathname };
   let answered;
   try {
     await exclusively("halfpi.adding", async () => {
@@ -96,9 +102,9 @@ export async function discard(key) {
   announce({ key, error: { code: "discarded", message: "It was not sent." } });
 }
 
-/** Try a refused one again. It keeps its key, so it still happens at most once. */
+/** Try a refused one again. It keeps its key, so it happens at most once unless a restore has lost that key. */
 export async function retry(item) {
-  await outbox.put({ ...item, error: undefined, at: Date.now(), device });
+  await outbox.put({ ...item, error: undefined, at: Date.now(), device, epoch });
   announce({});
   flush();
 }
@@ -129,7 +135,7 @@ async function attempt(item) {
   try {
     if (Date.now() - item.at > STALE_MS) throw new ApiError({ code: "stale", message: "It has waited for more than a day." });
     if (item.device !== device) throw new ApiError({ code: "stale", message: "It is from before this browser was paired again." });
-    const answer = await call(item.method, item.url, item.body, { "Idempotency-Key": key });
+    const answer = await call(item.method, item.url, item.body, { "Idempotency-Key": key, "Halfpi-Epoch": item.epoch ?? "" });
     await outbox.remove(key);
     announce({ key, answer });
   } catch (failure) {

@@ -3,7 +3,7 @@
 // On the document it fires `live:before` and `live:after` around each update, and `live:news` for what should be told.
 // `detail` of `live:after` lists the elements that changed.
 
-import { flush } from "./api.js";
+import { flush, noteEpoch } from "./api.js";
 import { credentials, notePins } from "./identity.js";
 import { morph } from "./morph.js";
 import { element } from "./ui.js";
@@ -59,6 +59,7 @@ async function read(mine) {
   if (response.type === "opaqueredirect" || [401, 403, 404].includes(response.status)) return leaving() ? undefined : "refused";
   if (!response.headers.get("Content-Type")?.startsWith("text/event-stream")) return response.status === 503 ? "mind" : undefined;
   notePins(response);
+  noteEpoch(response);
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   const sent = new Map();
   for (let rest = "", chunk; !(chunk = await reader.read()).done; ) {
