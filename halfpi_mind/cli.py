@@ -18,6 +18,7 @@ from halfpi_core.console import print_devices, print_invitation, print_json, pri
 from halfpi_core.listening import listen, split_address
 from halfpi_core.logs import FormatOption, LevelOption, logging_as
 from halfpi_core.supervision import MIND, supervised
+from halfpi_mind.backup import commands as backups
 from halfpi_mind.installing import install_service
 from halfpi_mind.retention.cli import storage
 from halfpi_mind.server import files
@@ -71,6 +72,7 @@ def _serve(address: str | None) -> None:
     except ValueError as error:
         raise HalfPiError(f"--listen: {error}.") from None
     with exclusive(folder / files.LOCK, "Mind"):
+        files.refuse_half_restored(folder)
         files.refuse_moved(Location.of(config.database, folder))
         listener, bound = listen(host, port, "Choose another address with --listen, or with `listen` in mind.toml.")
         from halfpi_mind.server import startup
@@ -188,6 +190,8 @@ def move_to(
 
 
 app.command()(storage)
+app.command()(backups.backup)
+app.command()(backups.restore)
 
 audit = typer.Typer(help="Check the audit trail. `halfpi audit` reads it.", no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(audit, name="audit")

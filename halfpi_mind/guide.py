@@ -7,7 +7,7 @@ GUIDE = Guide(
     "halfpi-mind",
     sections={
         "Run Mind": ("setup", "serve", "install-service", "status", "doctor", "storage", "audit", "completion"),
-        "The store, while Mind is stopped": ("move-to",),
+        "The store": ("backup", "restore", "move-to"),
         "Devices, while Mind runs": ("invite", "devices", "revoke", "announce"),
     },
     examples={
@@ -17,6 +17,7 @@ GUIDE = Guide(
         "move-to": ("halfpi-mind move-to postgresql://halfpi@db.example.org/halfpi  # the password is in ~/.pgpass",),
         "install-service": ("halfpi-mind install-service --listen 0.0.0.0:15708",),
         "storage": ("halfpi-mind storage", "halfpi-mind storage --output-days 30  # what would go with that"),
+        "backup": ("halfpi-mind backup /mnt/nas/mind.backup",),
         "invite": ("halfpi-mind invite hand study", "halfpi-mind invite face laptop --url wss://mind.example.org"),
     },
     lookups={"revoke name": device_names},

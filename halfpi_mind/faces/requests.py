@@ -16,6 +16,8 @@ from halfpi_mind.store.transaction import Transaction
 
 T = TypeVar("T")
 
+DONE_BEFORE_RESTORE = ""
+"""The digest of a request whose effect a restored store has no other record of."""
 _MADE_ANEW = {"signature", "grant", "grants", "sealed"}
 """A Face signs again when it repeats a request, so these don't make it another."""
 _FIND = requests.select().where(requests.c.device == bindparam("device"), requests.c.id == bindparam("id"))
@@ -41,6 +43,11 @@ class Asker:
         digest = _hash(f"{self.device}\n{self.request_id}\n{self.command.op}\n{arguments}")
         adapter: TypeAdapter[T] = _adapter(answer_type)
         if row := transaction.first(_FIND, device=self.device, id=id):
+            if row.digest == DONE_BEFORE_RESTORE:
+                raise Conflict(
+                    f"The request {self.request_id!r} was accepted before Mind was restored from an earlier backup. "
+                    "Check what it did, and use a new id to do it again."
+                )
             if row.digest != digest:
                 raise Conflict(f"The request id {self.request_id!r} was used for a different request. Use a new one.")
             return adapter.validate_json(row.answer)

@@ -22,6 +22,8 @@ _ALLOWED = {
     Role.AGENT: {Role.AGENT, Role.OPERATOR},
     Role.OPERATOR: {Role.OPERATOR},
 }
+_MAYBE_DONE = "Mind was restored from a backup after this was first sent. Check whether it was done, then try again."
+_OUTDATED = "Mind was restored from a backup meanwhile, and unfinished work has ended. Look again at what it holds."
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ def refuse(request: Request, refusal: Refusal) -> Response:
 
 def _parse(kind: type[C], request: Request, epoch: str) -> C:
     if request.epoch not in (None, epoch):
-        raise Conflict("Mind's store was replaced after this was first sent. Check what it holds, then try again.")
+        raise Conflict(_MAYBE_DONE if kind.changes else _OUTDATED)
     id = request.request_id or ""
     if kind.changes and not (0 < len(id) <= limits.REQUEST_ID_CHARS and id.isprintable()):
         raise Invalid(f"A request id must be 1 to {limits.REQUEST_ID_CHARS} printable characters.")

@@ -172,6 +172,8 @@ class HandSessions:
             await self.actors.insist(conversation, partial(reports.queued, news=news), "queued")
         elif conversation:
             answer = await self.actors.insist(conversation, partial(reports.started, run_id=news.run), "started")
+        elif isinstance(news, Started):
+            log.warning("A Hand is running %s, which Mind has no record of. `halfpi-hand log` shows it.", news.run)
         if answer:
             with suppress(GatewayError):
                 await here.link.send(answer)

@@ -39,6 +39,7 @@ class Cause(Enum):
     UNDELIVERABLE = auto()
     CANCEL_ASKED = auto()
     UNKNOWABLE = auto()
+    RESTORED = auto()
 
 
 _AT_A_HAND = (State.SENT, State.RUNNING, State.CANCELLING)
@@ -56,6 +57,8 @@ NEXT: dict[tuple[State, Cause | RunStatus], State] = {
     (State.SENT, Cause.CANCEL_ASKED): State.CANCELLING,
     (State.RUNNING, Cause.CANCEL_ASKED): State.CANCELLING,
     **{(state, Cause.UNKNOWABLE): State.LOST for state in _AT_A_HAND},
+    # What a backup shows as unsent may have been sent after it was made.
+    **{(state, Cause.RESTORED): State.LOST for state in State if not state.ended},
     # A report names its own end.
     **{(state, end): State(end) for state in _AT_A_HAND for end in RunStatus if end.ended},
 }

@@ -11,6 +11,16 @@ MIND_KEY = "mind.key"
 OWNER_KEY = "owner.key"
 LOCK = "lock"
 ADDRESS = "address.json"
+CONFIG = "mind.toml"
+RESTORING = "restoring"
+"""A restore that has begun to replace the files."""
+BEFORE = "before-"
+"""Starts the name of what a restore or a migration has kept of the state before it."""
+
+
+def refuse_half_restored(folder: Path) -> None:
+    if (folder / RESTORING).exists():
+        raise HalfPiError(f"A restore into {folder} has not finished.", "Run `halfpi-mind restore FILE` again.")
 
 
 def mind_identity(folder: Path) -> Identity:

@@ -18,15 +18,19 @@ _SHOWN_OPTIONS = ("host", "hostaddr", "port", "dbname", "user", "service")
 
 @dataclass(frozen=True)
 class Location:
-    """Exactly one of the two fields is set. Neither `str` nor `repr` shows a password."""
+    """Exactly one of `path` and `url` is set. Neither `str` nor `repr` shows a password."""
 
     path: Path | None = None
     url: str | None = field(default=None, repr=False)
+    folder: Path | None = field(default=None, compare=False)
+    """Mind's, where the store is backed up before a migration."""
 
     @classmethod
     def of(cls, database: str | None, folder: Path) -> Self:
         """From the setting `database` and Mind's folder."""
-        return cls(path=folder / FILE) if database is None else cls(url=check_database_url(database))
+        if database is None:
+            return cls(path=folder / FILE, folder=folder)
+        return cls(url=check_database_url(database), folder=folder)
 
     @property
     def is_postgresql(self) -> bool:

@@ -41,6 +41,7 @@ def move_to(folder: Path, url: str) -> Moved:
         raise HalfPiError(f"Cannot move to that URL: {error}.") from None
     path, settings = folder / files.DATABASE, folder / "mind.toml"
     with exclusive(folder / files.LOCK, "Mind"):
+        files.refuse_half_restored(folder)
         configured = Location.of(load_mind_file(folder).database, folder)
         if configured.is_postgresql and not path.exists():
             advice = "To go to another database, use `halfpi-mind backup`, change `database`, and `restore`."
@@ -53,7 +54,7 @@ def move_to(folder: Path, url: str) -> Moved:
             raise HalfPiError(f"This Mind's store is set to be in {configured}.", advice)
         chain, edited = Chain.of(Identity.load(folder / files.MIND_KEY)), _with_database(settings, url)
         with held_alone(target):
-            entries = _copy(Location(path), target, chain, is_in_use=configured.is_postgresql)
+            entries = _copy(Location.of(None, folder), target, chain, is_in_use=configured.is_postgresql)
             crash_point("move.copied")
             _save(settings, edited)
         crash_point("move.configured")

@@ -96,6 +96,27 @@ def test_a_message_whose_answer_was_lost_is_not_repeated_by_the_next_page(shared
 
 
 @pytest.mark.slow
+def test_a_message_whose_answer_was_lost_is_not_repeated_to_a_restored_mind(shared, browser, phone, talk):
+    browser.tolerate(OFFLINE, "status of (409|503)")
+    shared.mind.cli("backup", "mind.backup")
+    phone.route("**/api/turns", lambda route: (route.fetch(), route.abort()))
+    with phone.expect_event("requestfailed", lambda request: request.method == "POST"):
+        send(phone, "only once")
+    phone.unroute_all(behavior="ignoreErrors")
+    phone.route("**/api/turns", lambda route: route.abort())
+    assert "only once" in shared.call("export", talk)
+    shared.mind.kill()
+    shared.mind.cli("restore", "mind.backup", "--as-it-was")
+    shared.mind.start()
+    phone.unroute_all(behavior="ignoreErrors")
+    phone.reload()
+    expect(phone.locator(".unsent")).to_contain_text("may have been done already")
+    assert "only once" not in shared.call("export", talk)
+    press(phone, "Edit")
+    send(phone, "on purpose")
+    assert settled(shared, phone, talk) == ["on purpose"]
+
+
 def test_a_double_tap_sends_once_approves_once_and_confirms_nothing(shared, phone):
     turn = shared.begin(shell("echo x >> tally"), mode="normal")
     shared.approval(turn)

@@ -1,0 +1,1 @@
+"""Backups, and restoring one so that nothing is done twice."""
