@@ -97,5 +97,5 @@ def load_snapshot(path: Path, location: Location) -> None:
     with inspecting(Location(path=path)) as source, rewriting(location) as target:
         words = [name for name in inspect(target).get_table_names() if name.startswith(PREFIX)]
         names = map(target.dialect.identifier_preparer.quote, [*metadata.tables, *words])
-        target.exec_driver_sql(f"TRUNCATE {', '.join(names)}")
+        target.exec_driver_sql(f"TRUNCATE {', '.join(names)} CASCADE")  # to pgvector's mirror
         copy_store(source, target)

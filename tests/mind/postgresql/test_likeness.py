@@ -9,6 +9,7 @@ import pytest
 from sqlalchemy import func, select
 from sqlalchemy.exc import IntegrityError
 
+from halfpi_mind.backup.snapshot import load_snapshot
 from halfpi_mind.errors import OverLimit
 from halfpi_mind.search import index, vectors
 from halfpi_mind.search.finder import by_words
@@ -158,3 +159,5 @@ async def test_pgvector_finds_what_numpy_does_and_forgets_with_the_entry(both, p
     for query in (made[7], made[240]):
         found, expected = await asyncio.gather(*(s.nearest(query, 0.2) for s in (shelf, Shelf(database, "memory"))))
         assert found == expected and len(found) > 10 and 7 not in found
+    load_snapshot(both[0].location.path, database.location)  # a restore
+    assert await shelf.nearest(made[1], -1) == []
