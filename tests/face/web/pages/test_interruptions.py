@@ -117,6 +117,7 @@ def test_a_message_whose_answer_was_lost_is_not_repeated_to_a_restored_mind(shar
     assert settled(shared, phone, talk) == ["on purpose"]
 
 
+@pytest.mark.slow
 def test_a_double_tap_sends_once_approves_once_and_confirms_nothing(shared, phone):
     turn = shared.begin(shell("echo x >> tally"), mode="normal")
     shared.approval(turn)
