@@ -30,7 +30,7 @@ def backup(
     if as_json:
         print_json({"file": os.path.realpath(file), "bytes": size, "files": names, "left_out": manifest.left_out})
         return
-    print(printable(f"Saved {', '.join(names)} in {file} ({size / 2**20:,.1f} MiB)."))
+    print(printable(f"Saved {', '.join(names)} in {file} ({size:,} bytes)."))
     print("It is not encrypted, and whoever reads it can act as this Mind. Keep it private.")
     for each in manifest.left_out:
         print(printable(f"Left out: {each}."))
