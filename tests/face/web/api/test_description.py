@@ -43,6 +43,7 @@ def test_each_operation_is_named_tagged_secured_and_in_the_manual(api):
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(900)
 def test_the_fuzzer_finds_no_server_error_and_no_answer_outside_the_document(shared, api):
     ids = populate(shared)
     shared.hand.configure("read", 'deny_tools = ["exec_command"]')  # no made-up command may run

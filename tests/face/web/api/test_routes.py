@@ -257,7 +257,8 @@ def test_every_route_needs_credentials_and_a_cookie_alone_changes_nothing(shared
         for method in () if path in ("/api/join", "/api/session") else operations:
             filled = re.sub(r"{\w+}", "x", path)
             refusal(stranger.request(method, filled), 401)
-            assert (cookie.request(method, filled).status_code == 401) == (method != "get")
+            needs_the_signing_key = method != "get" or path == "/api/packs/{name}/grant"
+            assert (cookie.request(method, filled).status_code == 401) == needs_the_signing_key, (method, path)
 
 
 @pytest.mark.parametrize(
