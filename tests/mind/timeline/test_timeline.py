@@ -64,6 +64,7 @@ def test_kinds_and_times_narrow_it(shared, worked):
         shared.call("timeline", "none")
 
 
+@pytest.mark.slow
 def test_pages_miss_and_repeat_nothing_though_entries_share_an_instant_and_more_are_added(shared):
     name = project(shared, "paged")
     old = [shared.call("add_memory", f"Old fact {number}.", project=name).id for number in range(3)]

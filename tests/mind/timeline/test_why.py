@@ -171,6 +171,7 @@ def test_an_undo_counts_for_the_files_that_it_restored_and_until_it_is_undone_it
     assert state("pair/a") == ("no", [(undo.turn, 1, True)])
 
 
+@pytest.mark.slow
 def test_copies_verify_commands_and_overlapping_runs_are_told_as_such(shared):
     (source := shared.root / "copied").write_text("x")
     shared.call("copy", source, "study:copied")
@@ -194,6 +195,7 @@ def test_copies_verify_commands_and_overlapping_runs_are_told_as_such(shared):
     assert not any(turn.steering for turn in turns(shared, "begun"))
 
 
+@pytest.mark.slow
 def test_a_coding_agents_change_has_its_approved_steps_and_a_worktree_is_a_place_of_its_own(shared):
     commit = "git init -q && git -c user.name=a -c user.email=a@example.org commit -q --allow-empty -m first"
     subprocess.run(["sh", "-c", commit], cwd=shared.hand.work, env=shared.hand.environment(), check=True)

@@ -51,6 +51,7 @@ async def test_a_cycle_stops_where_it_closes(store):
     assert (await store.skips("ping"), await store.skips("pong")) == (["ping → pong → ping is a cycle."], [])
 
 
+@pytest.mark.slow
 async def test_a_chain_stops_at_its_limit(store):
     for number in range(limits.CHAIN_PACKS + 1):
         await store.install(f"p{number}", on("pack.completed", f"p{number - 1}"))
@@ -133,6 +134,7 @@ def told(world, words):
     return [text for request in world.model.requests if words in (text := json.dumps(request.body))]
 
 
+@pytest.mark.slow
 def test_a_failed_command_starts_a_pack_whose_own_commands_do_not(shared):
     options = {"top": 'mode = "auto"', "requires": ["shell.exec"]}
     install(shared, "medic", shell("exit 4"), say("Seen."), tables=on("run.finished", "study:*:failed"), **options)

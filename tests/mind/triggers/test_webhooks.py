@@ -96,6 +96,7 @@ with open(os.environ["HALFPI_RESULT"], "w") as result:
 """
 
 
+@pytest.mark.slow
 def test_the_largest_body_reaches_a_tool_whole_and_the_model_in_part(shared):
     tool = '[[hand.tools]]\nname = "digest"\ndescription = "Hash"\ncommand = ["{python}", "{pack}/digest.py"]\n'
     install(shared, "whole", call("digest"), tables=HOOKED + tool, files={"digest.py": DIGEST})

@@ -72,6 +72,7 @@ def test_the_users_urls_and_those_of_results_need_no_approval_but_any_other_does
     assert sorted(visit.target for visit in site.visits if "q=secret" not in visit.target) == ["/a", "/b", "/start"]
 
 
+@pytest.mark.slow
 def test_what_is_known_is_one_conversations_and_outlasts_compaction_and_a_restart(web, site):
     release, url = threading.Event(), f"{site.url}/a"
     turn = begin(web, url, held(say("wait"), release), conversation="kept")

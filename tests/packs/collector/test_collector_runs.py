@@ -224,6 +224,7 @@ def test_a_source_that_never_worked_is_told_of_at_once_and_once(watcher, selecto
     assert (first.notify, second.notify, second.failed) == (None, False, False)
 
 
+@pytest.mark.slow
 def test_a_dead_source_hides_no_other_and_alerts_only_on_a_lasting_change(watcher):
     watcher.settings["sources"].append(f"{watcher.site.url}/b")
     watcher.site.pages["/b"] = page(rss())

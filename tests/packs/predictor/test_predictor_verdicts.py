@@ -14,6 +14,7 @@ def noise(seed, *shape):
     return np.random.default_rng(seed).normal(size=shape)
 
 
+@pytest.mark.slow
 def test_diabetes_is_predicted_and_its_held_out_rows_shape_nothing(analyse):
     from sklearn.datasets import load_diabetes
 
@@ -36,6 +37,7 @@ def test_diabetes_is_predicted_and_its_held_out_rows_shape_nothing(analyse):
     )
 
 
+@pytest.mark.slow
 def test_wines_are_classified_and_an_id_and_a_leak_are_named(analyse, tmp_path):
     from sklearn.datasets import load_wine
 
@@ -84,6 +86,7 @@ def test_three_years_of_a_growing_season_are_enough(analyse):
     assert found.wins and [row[1] for row in found.predictions] == pytest.approx(truth[36:], abs=4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_noise_and_a_random_walk_are_not_claimed(analyse, seed):
     walk = 100 + noise(seed, 120).cumsum()
@@ -97,6 +100,7 @@ def test_noise_and_a_random_walk_are_not_claimed(analyse, seed):
     assert not analyse({name: np.tile(values, 3) for name, values in table.items()}, target="y").wins  # with copies
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["regression", "classification"])
 def test_a_large_table_is_learnt_by_boosting(analyse, task):
     a, b, error = noise(0, 3, 4100)

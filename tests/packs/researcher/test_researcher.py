@@ -36,6 +36,7 @@ def read_the_hits(request):
     return batch(call("read", source=history), call("read", source=ledger, find="final cost"))
 
 
+@pytest.mark.slow
 def test_a_report_is_published_once_its_quotations_and_links_are_true(lab, site):
     invented = f'{SUMMARY} It "cost a fortune" [2], says {site.url}/unread.'
     script = lab.model.script(

@@ -73,6 +73,7 @@ def test_a_request_that_outlives_its_killed_sender_is_waited_for(pack, x):
     resume(pack, x)
 
 
+@pytest.mark.slow
 def test_simultaneous_calls_publish_once(pack, x):
     assert [process.wait(PATIENCE_S) for process in [pack.spawn("post", posts=THREAD) for _ in range(3)]] == [0] * 3
     assert x.published == THREAD and x.is_one_thread()

@@ -250,6 +250,7 @@ def test_an_observer_only_reads_and_an_agent_only_asks(shared, api):
     ok(api.post(f"/api/turns/{started['turn']}/cancel"))
 
 
+@pytest.mark.slow
 def test_every_route_needs_credentials_and_a_cookie_alone_changes_nothing(shared, api):
     stranger, cookie = shared.web.client(), shared.web.browser()
     del cookie.headers["Halfpi-Secret"]

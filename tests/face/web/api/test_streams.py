@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from halfpi_face._web.api import limits, sse
 from tests.support.api import messages, ok, refusal
 from tests.support.model_server import call, say, shell
@@ -87,6 +89,7 @@ def test_output_comes_in_whole_characters_and_resumes_from_any_id(shared, api):
     assert "".join(page.data["text"] for page in resumed) == "".join(page.data["text"] for page in rest[1:])
 
 
+@pytest.mark.slow
 def test_streams_ride_out_a_restart_of_mind(shared, api):
     turn = shared.begin(shell(f"echo before; {UNTIL_GO}; echo after"), say("Done."))
     run = until(lambda: shared.call("card", turn.id).runs)[0].id

@@ -146,6 +146,7 @@ def test_a_long_conversation_opens_at_its_end_and_goes_back_without_moving_the_r
     release.set()
 
 
+@pytest.mark.slow
 def test_a_token_sends_only_itself_and_not_the_conversation(shared):
     release = threading.Event()
     turn = shared.ask(say("An old answer."))
