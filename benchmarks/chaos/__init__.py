@@ -1,1 +1,1 @@
-"""A seeded chaos run on real processes. docs/guarantees.md says what it does and what it has shown."""
+"""A seeded chaos run on real processes. docs/figures.md says what it does and what it has shown."""

@@ -1,4 +1,4 @@
-"""The bounds on a pack. docs/pack-manifest.md lists them."""
+"""The bounds on a pack. docs/limits.md lists them."""
 
 BUNDLE_BYTES = 4 * 1024 * 1024
 BUNDLE_FILES = 500

@@ -1,4 +1,4 @@
-"""The bounds of an import. docs/memory.md states them."""
+"""The bounds of an import. docs/limits.md states them."""
 
 FILE_BYTES = 16 * 1024 * 1024
 NOTES_CHARS = 500_000

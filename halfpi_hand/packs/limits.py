@@ -1,4 +1,4 @@
-"""The bounds on packs on a Hand. docs/pack-tools.md lists them."""
+"""The bounds on packs on a Hand. docs/limits.md lists them."""
 
 _MIB = 1024 * 1024
 

@@ -1,4 +1,4 @@
-"""The bounds of memory. docs/memory.md states them."""
+"""The bounds of memory. docs/limits.md states them."""
 
 TEXT_CHARS = 2000
 MEMORIES = 100_000

@@ -1,4 +1,4 @@
-"""The bounds of search. docs/search.md lists those that a user can meet."""
+"""The bounds of search. docs/limits.md lists those that a user can meet."""
 
 TERM_CHARS = 64
 """A longer word is indexed and sought by its beginning."""

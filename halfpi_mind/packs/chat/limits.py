@@ -1,4 +1,4 @@
-"""What bounds packs in chat. docs/pack-triggers.md and docs/packs.md state these."""
+"""What bounds packs in chat. docs/limits.md states these."""
 
 MATCHED_CHARS = 4000
 """The start of a message that intents are tried on."""

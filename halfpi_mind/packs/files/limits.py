@@ -1,4 +1,4 @@
-"""What bounds file.changed on Mind. docs/pack-triggers.md states these."""
+"""What bounds file.changed on Mind. docs/limits.md states these."""
 
 LISTED_FILES = 200
 STREAK_RUNS = 50

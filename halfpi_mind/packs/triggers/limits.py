@@ -1,4 +1,4 @@
-"""The limits of triggers. docs/pack-triggers.md states them."""
+"""The limits of triggers. docs/limits.md states them."""
 
 ON_TIME_S = 300
 """A scheduled time that Mind gets to later than this was missed."""

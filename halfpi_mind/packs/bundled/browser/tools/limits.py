@@ -1,4 +1,4 @@
-"""The pack's bounds. docs/packs/browser.md lists them."""
+"""The pack's bounds. docs/limits.md lists them."""
 
 START_S = 120
 LOAD_S = 30

@@ -1,4 +1,4 @@
-"""The pack's fixed numbers. docs/packs/ci-fixer.md lists them."""
+"""The pack's fixed numbers. docs/limits.md lists them."""
 
 FETCH_S = 600
 TAIL_BYTES = 1500

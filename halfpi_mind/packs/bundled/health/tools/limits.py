@@ -1,4 +1,4 @@
-"""The pack's fixed numbers. docs/packs/health.md lists them."""
+"""The pack's fixed numbers. docs/limits.md lists them."""
 
 ITEMS = 50
 """Of disks, of services and of backups, on one Hand."""

@@ -1,4 +1,4 @@
-"""docs/packs/predictor.md lists these."""
+"""docs/limits.md lists these."""
 
 FILE_BYTES = 50 * 2**20
 UNPACKED_BYTES = 400 * 2**20

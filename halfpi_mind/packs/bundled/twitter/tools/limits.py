@@ -1,4 +1,4 @@
-"""What bounds the pack. docs/packs/twitter.md repeats these."""
+"""What bounds the pack. docs/limits.md repeats these."""
 
 POST_WEIGHT = 280
 LINK_WEIGHT = 23
