@@ -14,6 +14,7 @@ from gateway_core import GatewayError, Identity, Ticket, dial, redeem
 from gateway_core.wire import Advert, Kind, WorkspaceInfo
 
 TOOLS = ("read_file", "write_file", "edit_file", "list_files", "grep", "exec_command")
+JOINING_AT_ONCE = 20
 SETTLING_S = 25
 """Until the work that follows a turn, such as indexing it, is over."""
 
@@ -41,7 +42,10 @@ async def mind(bench):
                 await take_turn(face)
             await asyncio.sleep(bench.size(SETTLING_S, 1))
             few = await cpu_percent([process], seconds)
-            staying = [tasks.create_task(_stay(await _join(face, number))) for number in range(devices - 2)]
+            staying, numbers = [], range(devices - 2)
+            for start in numbers[::JOINING_AT_ONCE]:
+                links = await asyncio.gather(*(_join(face, n) for n in numbers[start : start + JOINING_AT_ONCE]))
+                staying += [tasks.create_task(_stay(link)) for link in links]
             await asyncio.sleep(bench.size(6, 1))
             many = await cpu_percent([process], seconds / 2)
             memory = sum(each.memory_info().rss for each in (process, *process.children(recursive=True))) / MIB
