@@ -32,7 +32,9 @@ async def measure(bench, names):
     rows = []
     for name in names:
         began = time.monotonic()
-        rows += [row async for row in MEASURES[name](bench)]
+        async for row in MEASURES[name](bench):
+            rows.append(row)
+            print(table([row]).splitlines()[-1], file=sys.stderr)
         print(f"{name}: {time.monotonic() - began:.0f} s", file=sys.stderr)
     return rows
 
