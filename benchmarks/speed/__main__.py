@@ -5,6 +5,7 @@ It exits with 1 if a target is missed. Run it on an idle machine.
 
 import argparse
 import asyncio
+import signal
 import sys
 import time
 
@@ -47,6 +48,7 @@ def main():
     options = parser.parse_args()
     if unknown := [name for name in options.rows if name not in MEASURES]:
         parser.error(f"there is no row {unknown[0]!r}; choose from {', '.join(MEASURES)}")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that its processes and files go with it
     try:
         with Bench(options.quick) as bench:
             if options.profile:
@@ -55,6 +57,8 @@ def main():
             rows = asyncio.run(measure(bench, options.rows or MEASURES))
     except BenchError as error:
         sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit("Interrupted.")
     print(table(rows), hardware(), sep="\n\n")
     if options.quick:
         print("\nA quick run: too few samples and too small sizes to judge the targets.")
