@@ -16,7 +16,7 @@ from benchmarks.speed.turns import asking, take_turn
 from tests.support.world import until
 
 COUNTED = {
-    "commits": r"'commit' of 'sqlite3.Connection'",
+    "commits": r"^Writer\._commit$",
     "statements": r"'execute(many)?' of 'sqlite3.(Cursor|Connection)'",
     "reads of the store": r"^Database\.(read|glance)$",
     "turns of the event loop": r"\._run_once$",
