@@ -32,6 +32,10 @@ def multiply(folder, turns):
             store.executemany("INSERT INTO copies VALUES (?, ?)", copies)
             for table in _TABLES:
                 _copy(store, table)
+            # As retention would have measured them, hour by hour.
+            store.execute(
+                "INSERT OR IGNORE INTO turn_outputs (id, ended_at, size) SELECT id, ended_at, 2200 FROM turns"
+            )
             store.execute("UPDATE stores SET audit_seq = (SELECT max(seq) FROM audit)")
             store.execute("CREATE TEMP TABLE pattern_terms AS SELECT rowid AS number, terms FROM search_terms_message")
             number = _SPECIAL["search_entries", "number"]

@@ -1,5 +1,6 @@
 """Where a turn's time goes: first by process, undisturbed, and then within Mind, under a profiler."""
 
+import asyncio
 import json
 import re
 import signal
@@ -13,6 +14,7 @@ import psutil
 from benchmarks.speed.bench import interleaved
 from benchmarks.speed.table import spread
 from benchmarks.speed.turns import asking, take_turn
+from halfpi_mind.retention.limits import FIRST_SWEEP_S
 from tests.support.world import until
 
 COUNTED = {
@@ -34,6 +36,7 @@ async def of_a_turn(bench):
         world.hand.restart()
         async with asking(world) as face:
             turn = partial(take_turn, face)
+            await asyncio.sleep(FIRST_SWEEP_S)  # retention's, which then rests for an hour
             await interleaved(10, turn)
             before = _processor_s(world)
             (times,) = await interleaved(count, turn, warm_up=0)
