@@ -1,7 +1,8 @@
 """Mind's address: a URL, or several with commas between them."""
 
 import ipaddress
-from urllib.parse import urlsplit
+import re
+from urllib.parse import SplitResult, urlsplit
 
 from gateway_core._errors import BadUrl
 from gateway_core._limits import MAX_URL_CHARS, MAX_URLS
@@ -41,7 +42,7 @@ def check_url(url: str) -> str:
         raise BadUrl("The URL holds a space or a control character.")
     try:
         parts = urlsplit(url)
-        host = (parts.hostname or "").encode("idna")
+        host = _host(parts)
     except ValueError:
         raise BadUrl("The URL's host is not a valid name or address.") from None
     if "@" in parts.netloc:
@@ -70,6 +71,18 @@ def is_loopback(url: str) -> bool:
         return False
     address = getattr(address, "ipv4_mapped", None) or address
     return address.is_loopback or address.is_unspecified
+
+
+def _host(parts: SplitResult) -> str:
+    """As it is looked up. Raises ValueError for what urlsplit lets through, or IDNA turns into punctuation."""
+    host = (parts.hostname or "").encode("idna").decode()
+    host.encode("idna")  # the resolver does it again, and finds the empty labels that "\u2026" has become
+    written = parts.netloc.rpartition("@")[2]
+    if bracketed := re.fullmatch(r"\[([!-~]*)\](:[^\[\]]*)?", written):
+        ipaddress.IPv6Address(bracketed[1])
+    elif re.search(r"[\[\]]", written) or not re.fullmatch(r"[A-Za-z0-9._-]*", host):
+        raise ValueError(host)
+    return host
 
 
 def _has_usable_port(url: str) -> bool:

@@ -58,7 +58,17 @@ def test_other_text_is_refused_in_words(start, rest):
         Ticket.parse(start + rest)
 
 
-@pytest.mark.parametrize("url", ["ws://host", "wss://host:8443/a/b?c=d", "ws://[::1]:1", "wss://bücher.example"])
+@pytest.mark.parametrize(
+    "url",
+    [
+        "ws://host",
+        "wss://host:8443/a/b?c=d",
+        "ws://[::1]:1",
+        "ws://[fe80::1%25eth0]",
+        "ws://my_Mind.",
+        "wss://bücher.example",
+    ],
+)
 def test_a_good_url_is_kept_as_given(url):
     assert check_url(f" {url}\n") == url
 
@@ -73,13 +83,19 @@ def test_a_good_url_is_kept_as_given(url):
         ("ws://host:0", "port"),
         ("ws://[::1", "host"),
         ("ws://a..b", "host"),
+        ("ws://a\u2026example", "host"),
+        ("ws://a，ws://b", "host"),
+        ("ws://a;7700", "host"),
+        ("ws://[::1]7700", "host"),
+        ("ws://a[::1]", "host"),
+        ("ws://[v1.a]", "host"),
         ("ws://host/\r\nX: y", "control character"),
         ("ws://host/\udcff", "control character"),
         ("ws://host/#top", "fragment"),
         ("ws://me:hunter2@host", "password"),
         ("ws://" + "h" * 2000, "limit"),
     ],
-    ids=range(12),
+    ids=range(18),
 )
 def test_a_bad_url_is_explained(url, cause):
     with pytest.raises(BadUrl, match=cause) as caught:
