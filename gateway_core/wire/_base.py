@@ -45,6 +45,8 @@ def decode(data: bytes) -> Message | None:
         raise ProtocolError(f"A message is not JSON: {error}") from None
     if not isinstance(fields, dict) or not isinstance(name := fields.get("type"), str):
         raise ProtocolError("A message has no type.")
+    if name == "chunk":  # as JSON it could be too large to be passed on
+        raise ProtocolError("A chunk is not in a frame of its own kind.")
     if name not in Message._classes:
         _import_all()
     if (kind := Message._classes.get(name)) is None:
