@@ -1,6 +1,8 @@
 """Reading a provider's HTTP response, with bounds on its size and its silences."""
 
 import asyncio
+import re
+from codecs import BOM_UTF8
 from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
 
@@ -12,6 +14,9 @@ from halfpi_mind.models.failures import Failure, cut_short, http_failure, quote,
 from halfpi_mind.models.interface import Reply
 from halfpi_mind.models.settings import ModelSettings
 from halfpi_mind.models.sse import EventDecoder
+
+_PADDING = re.compile(rb"\A(?:\s|%s)++" % BOM_UTF8)
+"""Blank lines keep a waiting connection open."""
 
 
 class Watchdog:
@@ -63,8 +68,8 @@ async def read_refusal(
 async def read_reply(chunks: AsyncIterator[bytes], draft: Draft, watchdog: Watchdog, broken: type[Exception]) -> Reply:
     """Read a 2xx body, whatever its Content-Type claims. `broken` is what `chunks` raises for a network error."""
     start = b""
-    while not start and (chunk := await anext(chunks, None)) is not None:
-        start = chunk.removeprefix(b"\xef\xbb\xbf").lstrip()  # blank lines keep a waiting connection open
+    while BOM_UTF8.startswith(start) and (chunk := await anext(chunks, None)) is not None:
+        start = _PADDING.sub(b"", start + chunk)
     try:
         if start.startswith((b"{", b"[", b"<")):
             await _read_document(start, chunks, draft)
@@ -84,11 +89,13 @@ async def read_reply(chunks: AsyncIterator[bytes], draft: Draft, watchdog: Watch
 
 
 async def _read_events(start: bytes, chunks: AsyncIterator[bytes], draft: Draft, watchdog: Watchdog) -> None:
-    decoder, total = EventDecoder(), 0
+    decoder, total, head = EventDecoder(), 0, bytearray()
     chunk: bytes | None = start
     while chunk is not None:
         if (total := total + len(chunk)) > limits.STREAM_MAX_BYTES:
             raise too_large(f"a stream of over {limits.STREAM_MAX_BYTES} bytes")
+        if not decoder.saw_field:
+            head += chunk[: limits.ERROR_BODY_MAX_BYTES - len(head)]
         for event in decoder.feed(chunk):
             draft.add_event(event)
             if draft.ended:
@@ -100,8 +107,8 @@ async def _read_events(start: bytes, chunks: AsyncIterator[bytes], draft: Draft,
             draft.add_event(event)
         except ValueError:
             raise cut_short() from None
-    if start and not decoder.saw_field:
-        raise _not_a_model(start.decode(errors="replace"))
+    if head and not decoder.saw_field:
+        raise _not_a_model(head.decode(errors="replace"))
 
 
 async def _read_document(start: bytes, chunks: AsyncIterator[bytes], draft: Draft) -> None:

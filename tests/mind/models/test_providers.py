@@ -5,11 +5,15 @@ import json
 import subprocess
 import sys
 import threading
+from unittest.mock import Mock
 
 import pytest
 
 from halfpi_mind.models import limits
-from halfpi_mind.models.interface import ModelError, Native, Reply, ToolCall, ToolResult, UserMessage
+from halfpi_mind.models.failures import Failure
+from halfpi_mind.models.interface import ModelError, Native, Prompt, Reply, ToolCall, ToolResult, UserMessage
+from halfpi_mind.models.openai.reply import ChatDraft
+from halfpi_mind.models.response import Watchdog, read_reply
 from halfpi_mind.models.tokens import estimate_tokens
 from tests.support.model_server import Step, batch, call, held, raw, say
 
@@ -20,6 +24,20 @@ async def test_a_reply_streams_and_arrives_whole(client):
     assert (reply.text, reply.stop, reply.usage.input_tokens, reply.usage.output_tokens) == (text, "finished", 101, 7)
     assert len(client.shown("text")) == 2
     assert ("".join(client.shown("text")), "".join(client.shown("thinking"))) == (text, "let me see")
+
+
+async def test_an_answer_means_the_same_when_it_comes_a_byte_at_a_time():
+    async def read(body):
+        async def bytewise():
+            for byte in body.encode():
+                yield bytes([byte])
+
+        draft = ChatDraft("m", Prompt("", (), ()), lambda *_: None)
+        return await read_reply(bytewise(), draft, Mock(Watchdog), ConnectionError)
+
+    assert (await read('\n\ufeff {"choices": [{"message": {"content": "Hi"}}]}')).text == "Hi"
+    with pytest.raises(Failure, match="other than a reply: Please sign in"):
+        await read("Please sign in")
 
 
 async def test_calls_and_thinking_go_back_after_being_stored(client, server):
