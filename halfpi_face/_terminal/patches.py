@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from gateway_core.wire import FileDiff
 
-_PROSE = re.compile(r"^(?![-+ \\]|@@ |diff --git |index |(old|new|new file|deleted file) mode ).", re.MULTILINE)
+_RANGES = r"@@ -\S+ \+([0-9]{1,9})(?:,([0-9]{1,9}))? @@"
+_PROSE = re.compile(rf"^(?![-+ \\]|{_RANGES}|diff --git |index |(old|new|new file|deleted file) mode ).", re.MULTILINE)
 """A line that stands in for content: that the file is binary, or that its diff was cut."""
-_HUNK = re.compile(r"^@@ -\S+ \+(\d+)(?:,(\d+))? @@.*\n((?:[-+ \\].*\n)*)", re.MULTILINE)
+_HUNK = re.compile(rf"^{_RANGES}.*\n((?:[-+ \\].*\n)*)", re.MULTILINE)
 _ROW = re.compile(r"^([-+ ])(.*)\n(\\.*\n)?", re.MULTILINE)
 
 

@@ -51,3 +51,11 @@ def test_git_takes_a_file_from_its_first_version_to_its_last(tmp_path):
 
     git("init", "-q")
     check()
+
+
+@pytest.mark.parametrize("ranges", ["-1 +" + "1" * 5000, "-1 +1," + "1" * 5000, "-1 +x"], ids=range(3))
+def test_a_hunk_whose_place_cannot_be_read_gives_no_patch(ranges):
+    def diff(change, text):
+        return FileDiff(run="r", hand="h", workspace="w", path="f", change=change, diff=f"--- a/f\n{text}")
+
+    assert applicable([diff("modified", f"@@ {ranges} @@\n-a\n+b\n"), diff("deleted", "@@ -1 +0,0 @@\n-b\n")]) is None
