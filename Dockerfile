@@ -1,4 +1,4 @@
-# Mind. This image has not been built by the project: docs/docker.md says what was checked instead.
+# Mind. This image has not been built by the project: docs/services.md says what was checked instead.
 FROM python:3.11-slim AS build
 COPY . /source
 # Without direct_url.json, `invite` does not send people to /source.

@@ -1,4 +1,4 @@
-# Adds PostgreSQL to compose.yaml: see docs/docker.md. This has not been run by the project.
+# Adds PostgreSQL to compose.yaml: see docs/services.md. This has not been run by the project.
 services:
   mind:
     environment:

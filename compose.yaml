@@ -1,4 +1,4 @@
-# Mind in a container. This has not been run by the project: docs/docker.md has the steps, and what was checked.
+# Mind in a container. This has not been run by the project: docs/services.md has the steps, and what was checked.
 name: halfpi
 
 services:
