@@ -1,6 +1,10 @@
 """A command with no model: from a client that is connected already, and as the whole of `halfpi exec`."""
 
+from collections import Counter
+from dataclasses import replace
 from functools import partial
+
+import psutil
 
 from benchmarks.speed.bench import interleaved
 from benchmarks.speed.errors import BenchError
@@ -25,8 +29,20 @@ async def sandboxed(bench):
                     yield Row(measure, "not measured: it does not work on this machine", "≤ 3 ×", holds=False)
                     continue
                 actions = partial(run_true, face), partial(bench.ssh.run, "shared", "true")
-                ours, theirs = await interleaved(bench.size(300, 20), *actions, warm_up=5)
-        yield times_row(measure, ours, "`ssh true` over ControlMaster", theirs, 3)
+                await interleaved(5, *actions, warm_up=0)
+                before = _processor_s(world)
+                ours, theirs = await interleaved(bench.size(300, 20), *actions, warm_up=0)
+                used = _processor_s(world) - before
+        row = times_row(measure, ours, "`ssh true` over ControlMaster", theirs, 3)
+        shares = ", ".join(f"{who} {seconds * 1000 / len(ours):.1f}" for who, seconds in used.items())
+        yield replace(row, result=f"{row.result}; processor ms: {shares}")
+
+
+def _processor_s(world):
+    """The fork server's time includes that of its children: each keeper, its sandbox and its shell."""
+    mind, hand = (psutil.Process(each.process.pid) for each in (world.mind, world.hand))
+    keepers = sum(sum(server.cpu_times()[:4]) for server in hand.children())
+    return Counter({"Mind": sum(mind.cpu_times()[:2]), "Hand": sum(hand.cpu_times()[:2]), "keeper and shell": keepers})
 
 
 async def whole_process(bench):
