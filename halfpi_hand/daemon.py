@@ -130,8 +130,9 @@ class _Daemon:
         await self._draining.wait()
         desk.take_no_more()
         await self._stopping.wait_for(lambda: desk.is_with_keepers, limits.DRAIN_S)
-        if self._stop.is_set():
-            await asyncio.Future()
+        if not self._stop.is_set():
+            self._leave.set()  # returning would wait for the tasks that follow the keepers' commands
+        await asyncio.Future()
 
     async def _stopped(self, journal: Journal, desk: RunDesk) -> None:
         await self._stop.wait()

@@ -83,7 +83,7 @@ async def test_a_journalled_command_whose_folder_is_gone_is_lost(mind, paired):
 async def test_a_command_outlives_the_daemon_and_the_next_reports_it_unasked(mind, hand, how):
     await begin_slowly(mind, hand)
     hand.process.send_signal(how)
-    assert await hand.process.wait() == (0 if how == signal.SIGTERM else -how)
+    assert await hand.process.wait() == (0 if how == signal.SIGTERM else -how), hand.said()
     await hand.start()
     await mind.take(Started, run="r1")
     (hand.work / "go").touch()
@@ -125,7 +125,7 @@ async def test_a_record_that_cannot_be_understood_costs_only_its_own_run(mind, p
     await paired.start()
     assert ((await mind.run(GROW, "r1")).status, paired.text("tally")) == ("lost", "end")
     assert (await mind.run(GROW)).status == "succeeded"
-    assert "r1 could not be followed" in paired.said()
+    assert "A run could not be followed run=r1" in paired.said()
     (paired.root / "hand.log").unlink()
 
 

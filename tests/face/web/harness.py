@@ -2,9 +2,11 @@
 
 import asyncio
 from contextlib import asynccontextmanager
+from unittest.mock import patch
 
 import httpx
 
+from halfpi_core import Stopping
 from halfpi_core.listening import listen
 from halfpi_face._web.minds import ServedMind
 from halfpi_face._web.port import serve_port
@@ -16,13 +18,14 @@ from tests.support.world import PATIENCE_S
 async def served(home, *, url=None, mind=None):
     """Yields a client of it."""
     listener, address = listen("127.0.0.1", 0, "")
-    stop = asyncio.Event()
+    with patch("signal.signal"):  # the signals stay pytest's
+        stop = Stopping(asyncio.get_running_loop(), PATIENCE_S)
     serving = asyncio.create_task(serve_port(listener, Site(url), ServedMind(home, mind, adopts=True), None, stop))
     try:
         async with httpx.AsyncClient(base_url=f"http://{address}", timeout=PATIENCE_S, trust_env=False) as client:
             yield client
     finally:
-        stop.set()
+        stop.asked.set()
         await serving
 
 
