@@ -11,7 +11,7 @@ from benchmarks.fuzz.oracles import INPUT_BYTES
 
 _ODD: list[Any] = [
     *(None, True, False, [], {}, [[]], [{}], [None], {"": ""}),
-    *(0, 1, -1, 2**31, 2**63, -(2**63) - 1, 10**400, 0.5, -0.0, 1e308, float("inf"), float("nan")),
+    *(0, 1, -1, 2**31, 2**63, -(2**63) - 1, 10**400, 16**4000, 0.5, -0.0, 1e308, float("inf"), float("nan")),
     *("", " ", "\n", "\0", "\x1b[2J", "\ud83d", "\ude00", "\u202e", "İß", "²", "٣", "汉字", "1e999", "9" * 5000),
     json.loads("[" * 60 + "]" * 60),
 ]
@@ -59,7 +59,7 @@ def _change(tree: dict[str, Any], donor: dict[str, Any], words: Sequence[str], d
     holder, key = dice.choice(places)
     lender, lent = dice.choice(list(_places(donor)) or places)
     old, word = holder[key], dice.choice(words)
-    match dice.randrange(8):
+    match dice.randrange(9):
         case 0:
             del holder[key]
         case 1 if isinstance(holder, list):
@@ -71,6 +71,8 @@ def _change(tree: dict[str, Any], donor: dict[str, Any], words: Sequence[str], d
         case 4 | 5 if isinstance(old, str):
             at = dice.randint(0, len(old))
             holder[key] = old[:at] + str(dice.choice((word, dice.choice(_ODD)))) + old[at + dice.randrange(3) :]
+        case 6 if isinstance(holder, dict):
+            holder[key + dice.choice((word, *"\x1b\u202e.İ_"))] = holder.pop(key)
         case _:
             holder[key] = deepcopy(dice.choice(_ODD))
 
@@ -90,4 +92,6 @@ def _toml(value: Any) -> str:
         return f"{{{', '.join(_toml_pairs(value))}}}"
     if isinstance(value, list):
         return f"[{', '.join(_toml(item) for item in value if item is not None)}]"
+    if isinstance(value, int) and value > 10**400:
+        return hex(value)  # Python limits the length of decimals only
     return json.dumps(value, ensure_ascii=False) if isinstance(value, str | bool) else str(value)
