@@ -105,7 +105,7 @@ def mistakes(path: Path | str, problems: Sequence[str]) -> ConfigError:
 
 def parse_toml(path: Path | str, text: str) -> dict[str, object]:
     try:
-        return tomllib.loads(text + "\n")
+        return _with_usable_numbers(tomllib.loads(text + "\n"))
     except tomllib.TOMLDecodeError as error:
         cause, _, place = str(error).rpartition(" (at ")
     except (RecursionError, ValueError):
@@ -125,6 +125,17 @@ def parse_toml(path: Path | str, text: str) -> dict[str, object]:
     key = re.match(r"\s*([\w.-]+)\s*=", line)
     named = f" ({spell(tuple(key[1].split('.')))})" if key else ""
     raise ConfigError(f"{path}, line {found[1]}{named}: not valid TOML. {cause}.", hint)
+
+
+def _with_usable_numbers(document: dict[str, object]) -> dict[str, object]:
+    """In hexadecimal, TOML can spell a number that Python refuses to print. Raises `ValueError`."""
+    waiting: list[object] = [document]
+    while waiting:
+        if isinstance(value := waiting.pop(), dict | list):
+            waiting += value.values() if isinstance(value, dict) else value
+        elif isinstance(value, int) and abs(value) >= 10**limits.CONFIG_NUMBER_DIGITS:
+            raise ValueError
+    return document
 
 
 def explain(error: ErrorDetails, model: type[BaseModel], data: object) -> str:

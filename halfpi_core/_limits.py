@@ -1,6 +1,7 @@
 """Every bound on configuration files and tools."""
 
 CONFIG_BYTES = 1024 * 1024
+CONFIG_NUMBER_DIGITS = 300
 CONFIG_PROBLEMS_SHOWN = 8
 
 ENCODING_SAMPLE_BYTES = 16 * 1024

@@ -178,7 +178,7 @@ class Manifest(Part):
     """With the text of PROMPT.md or SKILL.md, where those apply."""
     workflow: Many[WorkflowStep] = ()
     parameters: Many[Parameter] = ()
-    config: JsonObject = Field(default_factory=dict)
+    config: dict[Argument, JsonValue] = Field(default_factory=dict)
     """The value of each setting that has one."""
     settings: Many[Setting] = ()
 

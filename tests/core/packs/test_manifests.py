@@ -311,3 +311,15 @@ def test_more_rights_are_noticed_and_fewer_are_not(less, more, line):
 def test_a_command_cannot_forge_a_line_of_the_rights():
     lines = Rights.of(pack('commands = ["ls\\nMode: strict"]\n' + SHELL).manifest).lines
     assert "Runs without asking, at write: ls⏎Mode: strict" in lines
+
+
+@pytest.mark.parametrize("line", ["version = {}", "mode = {}", "config.a = [{}]"])
+def test_a_number_too_long_to_print_is_refused_wherever_it_is(line):
+    with pytest.raises(PackError, match="too long"):
+        pack(line.format("0x" + "f" * 5000))
+
+
+def test_a_settings_name_holds_no_control_character():
+    with pytest.raises(PackError, match=r"U\+001B") as caught:
+        pack('config."a\\u001b[2J" = 1')
+    assert "\x1b" not in str(caught.value)
