@@ -11,20 +11,22 @@ from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
 from halfpi_mind import limits
 from halfpi_mind.store.location import Location
+from halfpi_mind.store.postgresql import hosts
 from halfpi_mind.store.postgresql.failures import explained, reason
 from halfpi_mind.store.postgresql.values import ADAPTERS
 from halfpi_mind.store.term import Sockets, Term
 
 BEGIN_READING = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
-BEGIN_WRITING = (
-    "BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; "
-    "SELECT pg_advisory_xact_lock(hashtext('halfpi'), hashtext(current_schema()))"
-)
+WRITERS_LOCK = "hashtext('halfpi'), hashtext(current_schema())"
+BEGIN_WRITING = f"BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; SELECT pg_advisory_xact_lock({WRITERS_LOCK})"
 """As in SQLite, one transaction writes at a time, whichever process it is from."""
 
 _SETTINGS = """
 SET statement_timeout = 0; SET lock_timeout = 0; SET idle_in_transaction_session_timeout = 0;
 SET extra_float_digits = 3; SET standard_conforming_strings = on; SET jit = off; SET client_min_messages = error;
+SET datestyle = ISO; SET default_transaction_isolation = 'read committed';
+SELECT set_config(name, '0', false) FROM unnest(ARRAY['idle_session_timeout', 'transaction_timeout']) AS name
+    WHERE current_setting(name, true) IS NOT NULL;
 SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'
 """
 _DEFAULTS = {
@@ -38,6 +40,7 @@ _DEFAULTS = {
 def connect(location: Location, name: str, owner: Term | Sockets | None = None) -> psycopg.Connection[Any]:
     """`name` shows in pg_stat_activity, and `owner` can cut the connection."""
     connection = psycopg.connect(**_parameters(location, name, owner))
+    hosts.note(location, connection.info)
     if owner:
         owner.adopt(connection)
     connection.execute(_SETTINGS)
@@ -63,6 +66,7 @@ def engine_for(location: Location, begin: str, name: str = "halfpi", term: Term 
 def reading_pool(location: Location, term: Term | None = None) -> AsyncEngine:
     async def connect() -> psycopg.AsyncConnection[Any]:
         connection = await psycopg.AsyncConnection.connect(**_parameters(location, "halfpi reader", term))
+        hosts.note(location, connection.info)
         if term:
             term.adopt(connection)
         await connection.execute(_SETTINGS)
@@ -90,8 +94,8 @@ def _parameters(location: Location, name: str, owner: Term | Sockets | None) -> 
     except (psycopg.Error, UnicodeError) as error:
         raise explained(location, error) from None
     patience = {} if "PGCONNECT_TIMEOUT" in os.environ else {"connect_timeout": limits.POSTGRESQL_CONNECT_S}
-    if "," in str(given.get("host", "")):
-        given.setdefault("target_session_attrs", "read-write")
+    if several := hosts.in_order(location, given):
+        given = {"target_session_attrs": "read-write", **given, **several}
     # With `autocommit` the driver begins nothing, so that `begin` can. It still commits and rolls back.
     ours = {"application_name": name, "client_encoding": "UTF8", "autocommit": True, "context": ADAPTERS}
     return {**_DEFAULTS, **patience, **given, **ours}

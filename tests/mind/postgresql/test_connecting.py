@@ -9,6 +9,7 @@ from sqlalchemy import text
 from halfpi_core import HalfPiError
 from halfpi_mind.store.database import open_database
 from halfpi_mind.store.location import Location
+from tests.support.relay import Relay
 from tests.support.world import spare_port
 
 
@@ -72,6 +73,19 @@ async def test_each_database_that_cannot_be_used_is_refused_with_its_remedy(post
         assert re.search(remedy, said) and postgresql.password not in said, said
 
 
+async def test_a_host_that_is_down_is_waited_for_once_and_not_by_every_connection(postgresql):
+    with Relay(postgresql.port) as one, Relay(postgresql.port) as two:
+        hosts = f"127.0.0.1:{one.port},127.0.0.1:{two.port}"
+        location = Location(url=postgresql.create_database().replace(f"127.0.0.1:{postgresql.port}", hosts))
+        for down, up in ((one, two), (two, one)):
+            down.refuse()
+            up.refuse(False)
+            async with open_database(location) as database:
+                await database.write(lambda transaction: transaction.first(text("SELECT 1")))
+                await database.read(lambda reader: reader.first(text("SELECT 1")))
+            assert down.refused == 1
+
+
 async def test_a_missing_driver_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
     assert '".[postgresql]"' in await refusal("postgresql:///mind")
@@ -98,6 +112,7 @@ async def test_a_database_s_own_defaults_weaken_nothing_and_a_schema_can_be_chos
         "synchronous_commit": ("off", "on"),
         "statement_timeout": ("1min", "0"),
         "extra_float_digits": ("-3", "3"),
+        "idle_session_timeout": ("1min", "0"),
     }
     for name, (default, _) in wanted.items():
         postgresql.execute(f"ALTER DATABASE {url.rpartition('/')[2]} SET {name} = '{default}'")
