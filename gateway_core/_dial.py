@@ -76,7 +76,7 @@ async def stay_connected(
     anything from `serve` that is no GatewayError. Cancelling this cancels `serve` and closes the link.
     With a `book`, the device follows a Mind that moves.
     """
-    pause_s, succession = timing.first_redial_s, Succession()
+    pause_s, succession, eager_until = timing.first_redial_s, Succession(), 0.0
     while True:
         pairing = replace(pairing, url=book.locate(), news=News()) if book else pairing
         try:
@@ -99,12 +99,15 @@ async def stay_connected(
                 await asyncio.gather(lookout, return_exceptions=True)
             steady = time.monotonic() - since >= timing.steady_s
             pause_s = timing.first_redial_s if steady else min(pause_s, timing.dropped_redial_s)
+            eager_until = time.monotonic() + timing.silence_s  # Mind may be restarting, or a standby taking over
         if not error.retry:
             raise error
         if on_offline:
             on_offline(error)
         await asyncio.sleep(random.uniform(pause_s / 2, pause_s))
         pause_s = min(pause_s * 2, timing.max_redial_s)
+        if time.monotonic() < eager_until:
+            pause_s = min(pause_s, timing.dropped_redial_s)
 
 
 async def unanswered(pairing: Pairing, address: str, *, timing: Timing = DEFAULT_TIMING) -> list[str]:

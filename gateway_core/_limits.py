@@ -63,7 +63,7 @@ class Timing:
     """How long the Hub lets `serve` outlive its link before cancelling it."""
     first_redial_s: float = 0.1
     dropped_redial_s: float = 0.8
-    """The longest pause after a link that was up, however briefly."""
+    """The longest pause within `silence_s` of a link that was up, however briefly."""
     max_redial_s: float = 3
     steady_s: float = 5
     """A link that lasted this long ended the outage before it."""

@@ -1,7 +1,9 @@
 import asyncio
 import socket
+import time
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import trustme
@@ -218,6 +220,21 @@ async def test_a_device_redials_through_an_outage_until_it_is_revoked(stage, rel
     with pytest.raises(DeviceRevoked):
         await device.task
     assert device.cancelled == 2
+
+
+async def test_a_device_backs_off_only_once_a_takeover_would_be_over(stage, relay, monkeypatch):
+    pauses = []
+    monkeypatch.setattr("random.uniform", lambda _, most: pauses.append(most) or 0.001)
+    timing = replace(QUICK, dropped_redial_s=0.02, max_redial_s=9, silence_s=1000)
+    device = Device(stage.enrol(url=relay.url), timing)
+    await until(lambda: device.started)
+    relay.refuse(True)
+    relay.cut()
+    await until(lambda: len(pauses) > 5)
+    assert max(pauses) == 0.02
+    monkeypatch.setattr("gateway_core._dial.time", SimpleNamespace(monotonic=lambda: time.monotonic() + 1000))
+    await until(lambda: pauses[-1] == 9)
+    await device.stop()
 
 
 async def test_a_device_that_hears_nothing_replaces_its_own_stale_link(stage, relay):
