@@ -65,8 +65,9 @@ class Response:
 class Client:
     """Its methods raise `ToolFailed`, or `ToolRefused` for an address. Cancelling one closes its connection."""
 
-    def __init__(self, network: Network) -> None:
-        self._network = network
+    def __init__(self, network: Network, extensions: Mapping[str, object] | None = None) -> None:
+        """`extensions` are httpcore's, for every request."""
+        self._network, self._extensions = network, dict(extensions or {})
         self._tls: ssl.SSLContext | None = None
 
     async def get(self, url: Url, guard: Guard, headers: Mapping[str, str] | None = None) -> Response:
@@ -99,10 +100,11 @@ class Client:
         goal = httpcore.URL(scheme=url.scheme, host=url.host, port=url.port, target=url.target)
         given = {"Host": url.authority, **_HEADERS, **headers}
         sent = {name.lower(): (_raw(name), _raw(value)) for name, value in given.items()}.values()
+        method = "GET" if body is None else "POST"
         try:
             async with (
                 httpcore.AsyncConnectionPool(self._tls, network_backend=Dialler(self._network, guard, url)) as pool,
-                pool.stream("GET" if body is None else "POST", goal, headers=[*sent], content=body) as response,
+                pool.stream(method, goal, headers=[*sent], content=body, extensions=self._extensions) as response,
             ):
                 got = {_text(name).lower(): _text(value) for name, value in response.headers}
                 if response.status in _REDIRECTS and "location" in got:

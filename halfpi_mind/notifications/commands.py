@@ -125,7 +125,7 @@ class NotificationCommands:
 
     async def _errand(self, url: str, message: errands.Message | None) -> errands.Answer:
         async with self._room:
-            return await errands.run(url, message)
+            return await errands.run(url, message, self.database.confirm)
 
     def _info(self, reader: Reader, target: Target) -> TargetInfo:
         open = [

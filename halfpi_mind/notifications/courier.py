@@ -64,7 +64,8 @@ class Courier:
     async def _deliver(self, target: Target, due: list[Notification]) -> None:
         try:
             crash_point("mind.notifying")
-            answer = await errands.run(target.url, messages.compose(due, self._outbox.config.links_url))
+            message = messages.compose(due, self._outbox.config.links_url)
+            answer = await errands.run(target.url, message, self._database.confirm)
             crash_point("mind.notified")
             if answer.problem:
                 log.warning("The notification target %s failed. `halfpi notify` says why.", target.name)

@@ -7,10 +7,14 @@ import sys
 from contextlib import suppress
 from typing import NamedTuple
 
+from halfpi_mind.last_check import Confirm
 from halfpi_mind.notifications import limits
 
 _PASSED_ON = {"PATH", "LANG", "TZ", "PYTHONPATH", "LD_LIBRARY_PATH", "SSL_CERT_FILE", "SSL_CERT_DIR"}
 _PROXIES = {"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"}
+
+MAY_I = b"?\n"
+"""What the process asks before each write to the network, if it was told to. An empty line says yes."""
 
 
 class Part(NamedTuple):
@@ -30,7 +34,7 @@ class Answer(NamedTuple):
     service: str = ""
 
 
-async def run(url: str, message: Message | None) -> Answer:
+async def run(url: str, message: Message | None, confirm: Confirm | None = None) -> Answer:
     """Check the URL, and send the message if there is one. Cancelling leaves open whether it was sent."""
     try:
         process = await asyncio.create_subprocess_exec(
@@ -45,7 +49,7 @@ async def run(url: str, message: Message | None) -> Answer:
         return Answer(f"Mind cannot start Apprise: {error.strerror}.")
     try:
         async with asyncio.timeout(limits.SEND_S):
-            output, _ = await process.communicate(json.dumps([url, message]).encode())
+            output = await _converse(process, json.dumps([url, message, confirm is not None]), confirm)
         return Answer(*json.loads(output))
     except TimeoutError:
         return Answer(f"There was no answer within {limits.SEND_S} s.")
@@ -55,6 +59,16 @@ async def run(url: str, message: Message | None) -> Answer:
         with suppress(ProcessLookupError):
             process.kill()
         await process.wait()
+
+
+async def _converse(process: asyncio.subprocess.Process, errand: str, confirm: Confirm | None) -> bytes:
+    assert process.stdin and process.stdout
+    process.stdin.write(f"{errand}\n".encode())
+    while (line := await process.stdout.readline()) == MAY_I and confirm:
+        await confirm()
+        process.stdin.write(b"\n")
+    await process.communicate(b"")
+    return line
 
 
 def _environment() -> dict[str, str]:

@@ -19,6 +19,8 @@ LONGEST_RETRY_S = 900
 SOCKET_S = 10
 SEND_S = 30
 """For the whole of one attempt."""
+CONFIRMED_S = 1
+"""Mind's word that it is still the active one counts only if it comes this soon after the question."""
 
 LINE_CHARS = 300
 SHORTER_LINE_CHARS = (200, 140, 100, 60)

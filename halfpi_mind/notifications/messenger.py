@@ -1,22 +1,50 @@
 """The process that `errands` starts. It reads a URL and a message, and prints the answer."""
 
 import json
+import os
 import signal
 import sys
+import threading
+import time
 from typing import Any
 
 from apprise import NotifyFormat
 
 from halfpi_mind.notifications import fitting, limits, services
-from halfpi_mind.notifications.errands import Answer, Message, Part
+from halfpi_mind.notifications.errands import MAY_I, Answer, Message, Part
 from halfpi_mind.notifications.reasons import Complaints, without_secrets
+
+_SENDING = {"http.client.send", "smtplib.send", "socket.connect", "socket.sendto", "socket.sendmsg"}
+"""Python's audit events. Any other protocol over TCP is checked only as it connects."""
 
 
 def main() -> None:
     signal.alarm(limits.SEND_S + 5)  # in case Mind is killed meanwhile
-    url, message = json.load(sys.stdin)
+    url, message, asks_first = json.loads(sys.stdin.readline())
+    if asks_first:
+        _ask_before_sending(sys.stdout.fileno())
     answers, sys.stdout = sys.stdout, sys.stderr
     json.dump(_answer(url, message and Message(message[0], [Part(*part) for part in message[1]])), answers)
+
+
+def _ask_before_sending(to_mind: int) -> None:
+    """Mind may have been frozen and replaced since it started this process, which takes a second or so to get here."""
+    one_at_a_time = threading.Lock()
+
+    def is_confirmed() -> bool:
+        asked_at = time.time()  # unlike the monotonic clock, it counts a sleep
+        os.write(to_mind, MAY_I)
+        if not sys.stdin.readline():
+            os._exit(1)  # Mind is gone, and Apprise would catch an exception
+        return time.time() - asked_at < limits.CONFIRMED_S
+
+    def hook(event: str, _: object) -> None:
+        if event in _SENDING:
+            with one_at_a_time:
+                while not is_confirmed():
+                    pass
+
+    sys.addaudithook(hook)
 
 
 def _answer(url: str, message: Message | None) -> Answer:

@@ -143,7 +143,10 @@ async def _be_active(
         shelf = Shelf.read()
         await database.write(shelf.stock)
         await database.write(lambda transaction: pack_models.note(transaction, config.models))
-        models = {name: monitor.measured(name, open_model(table, folder)) for name, table in config.models.items()}
+        models = {
+            name: monitor.measured(name, open_model(table, folder, database.confirm))
+            for name, table in config.models.items()
+        }
         for model in models.values():
             stack.push_async_callback(model.close)
         if not models:
@@ -202,7 +205,7 @@ def _assemble(
     actors = Actors(database, surroundings, feeds, tasks, advance, lambda job: workers.do(job))
     logs = Logs(database, feeds, surroundings)
     finder = library.finder
-    meter = Meter(actors, config.budget, database.confirm)
+    meter = Meter(actors, config.budget)
     extractor = Extractor(database, actors, feeds, meter)
     offerer = Offerer(database, actors)
     thinker = Thinker(actors, feeds, histories, Recollector(database), meter, config, models, keys, extractor, offerer)

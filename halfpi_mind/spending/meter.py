@@ -1,7 +1,7 @@
 """The one way to ask a model: through the budget, and onto the ledger."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
@@ -34,8 +34,6 @@ class Bill:
 class Meter:
     actors: Actors
     budget: BudgetSettings
-    confirm: Callable[[], Awaitable[None]]
-    """Returns only if this Mind is still the active one."""
 
     async def ask(
         self,
@@ -98,7 +96,6 @@ class _Tab:
         self.progress(kind, text)
 
     async def before_retry(self) -> None:
-        await self.meter.confirm()
         if self._heard:
             await self.give_up()
             await self.open()

@@ -8,6 +8,7 @@ from typing import TypeVar
 from sqlalchemy import Connection
 
 from halfpi_core import HalfPiError
+from halfpi_mind.last_check import Confirm
 from halfpi_mind.store.backend import Backend, Readers
 from halfpi_mind.store.location import Location
 from halfpi_mind.store.migrate import migrate
@@ -26,6 +27,8 @@ class Database:
         self.flush_log, self.pulse, self.term = writer.flush_log, writer.pulse, term
         self.location, self.epoch, self._topics = location, epoch, writer.topics
         self._writer, self._readers = writer, readers
+        self.confirm: Confirm | None = term.confirm if term else None
+        """Await it before an effect that does not follow straight on a read or a write."""
 
     def pulse_of(self, topic: str) -> Pulse:
         """Beats after each commit that named it among its `topics`."""
@@ -43,11 +46,6 @@ class Database:
         """See `Writer.write`. Like `read`, it returns only to a Mind that is still the active one."""
         writing = self._writer.write(change)
         return await (self.term.within(writing) if self.term else writing)
-
-    async def confirm(self) -> None:
-        """Await it before an effect that does not follow straight on a read or a write."""
-        if self.term:
-            await self.term.confirm()
 
     async def glance(self, query: Callable[[Reader], T]) -> T:
         """As `read`, for a bounded number of rows that are found by their keys.

@@ -10,6 +10,7 @@ from pydantic import Field
 from gateway_core.wire import Outcome, RunStatus
 from halfpi_core import Arguments, ToolFailed
 from halfpi_core.fetching import Guard, Url, parse_url
+from halfpi_mind.last_check import as_extensions
 from halfpi_mind.store.database import Database
 from halfpi_mind.web import known, limits
 from halfpi_mind.web.settings import WebSettings
@@ -81,7 +82,7 @@ class Web:
         from halfpi_mind.web.engines import Engines
         from halfpi_mind.web.pages import Pages
 
-        client, settings = Client(Network()), self._settings
+        client, settings = Client(Network(), as_extensions(self._database.confirm)), self._settings
         guard = Guard(settings.allow_private, "Mind's owner can list it under [web] allow_private in mind.toml.")
         return _Parts(Pages(client, guard), Engines(client, settings, self._folder))
 

@@ -12,6 +12,7 @@ import anthropic
 import httpx2
 
 from gateway_core import is_loopback
+from halfpi_mind.last_check import Confirm, as_extensions
 from halfpi_mind.models import limits
 from halfpi_mind.models.anthropic.reply import MessageDraft
 from halfpi_mind.models.anthropic.request import is_thinking, request_body
@@ -34,7 +35,10 @@ class _Refused(anthropic.AnthropicError):
 
 
 class AnthropicAdapter:
-    def __init__(self, settings: ModelSettings) -> None:
+    def __init__(self, settings: ModelSettings, confirm: Confirm | None) -> None:
+        async def extend(request: httpx2.Request) -> None:
+            request.extensions |= as_extensions(confirm)
+
         self._settings = settings
         self._takes_temperature = True
         self._rejected: dict[int, None] = {}
@@ -49,7 +53,7 @@ class AnthropicAdapter:
             ),
             verify=httpx2.create_ssl_context(),
             trust_env=not is_loopback(settings.url),  # a proxy has another loopback
-            event_hooks={"response": [_check_status]},
+            event_hooks={"request": [extend], "response": [_check_status]},
         )
         # Given any key and a URL, the SDK looks for neither in the environment or in its profiles.
         self._client = anthropic.AsyncAnthropic(

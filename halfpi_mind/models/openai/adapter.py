@@ -3,6 +3,7 @@
 import httpx
 from pydantic_core import to_json
 
+from halfpi_mind.last_check import Confirm
 from halfpi_mind.models.failures import Failure, connection_failure
 from halfpi_mind.models.interface import Progress, Prompt, Reply
 from halfpi_mind.models.openai.clients import client_for
@@ -13,10 +14,10 @@ from halfpi_mind.models.settings import ModelSettings
 
 
 class OpenAIAdapter:
-    def __init__(self, settings: ModelSettings) -> None:
+    def __init__(self, settings: ModelSettings, confirm: Confirm | None) -> None:
         self._settings = settings
         self._quirks = known_quirks(settings)
-        self._client = client_for(f"{settings.url}/chat/completions")
+        self._client = client_for(f"{settings.url}/chat/completions", confirm)
 
     async def attempt(self, prompt: Prompt, key: str | None, progress: Progress, watchdog: Watchdog) -> Reply:
         """Ask once. If the server objects to our dialect, ask again in its own, and keep to that from now on."""

@@ -14,19 +14,21 @@ from urllib.request import getproxies
 import httpx
 
 from gateway_core import is_loopback
+from halfpi_mind.last_check import Confirm, as_extensions
 from halfpi_mind.models import limits
 from halfpi_mind.models.openai.connection import Connection
 
 _HEADERS = {"Content-Type": "application/json", "Accept-Encoding": "identity", "User-Agent": "halfpi"}
 
 
-def client_for(url: str) -> "Direct | Proxied":
+def client_for(url: str, confirm: Confirm | None = None) -> "Direct | Proxied":
     proxied = getproxies().keys() & {"http", "https", "all"} and not is_loopback(url)  # a proxy has another loopback
-    return (Proxied if proxied else Direct)(httpx.URL(url))
+    return (Proxied if proxied else Direct)(httpx.URL(url), confirm)
 
 
 class Direct:
-    def __init__(self, url: httpx.URL) -> None:
+    def __init__(self, url: httpx.URL, confirm: Confirm | None) -> None:
+        self._confirm = confirm
         self._tls = httpx.create_ssl_context() if url.scheme == "https" else None
         self._address = url.raw_host.decode(), url.port or (443 if self._tls else 80)
         self._target, self._headers = url.raw_path, {"Host": url.netloc.decode(), "Accept": "*/*", **_HEADERS}
@@ -38,6 +40,8 @@ class Direct:
         """The response, whose body is still to be read. Leaving before its end closes the connection."""
         connection = self._reusable() or await self._connect()
         try:
+            if self._confirm:
+                await self._confirm()
             yield await connection.post(self._target, {**self._headers, **headers}, body)
         finally:
             if connection.recycle():
@@ -74,8 +78,8 @@ class Direct:
 
 
 class Proxied:
-    def __init__(self, url: httpx.URL) -> None:
-        self._url = url
+    def __init__(self, url: httpx.URL, confirm: Confirm | None) -> None:
+        self._url, self._extensions = url, as_extensions(confirm)
         self._client = httpx.AsyncClient(
             headers=_HEADERS,
             timeout=httpx.Timeout(None, connect=limits.CONNECT_TIMEOUT_S),
@@ -87,7 +91,7 @@ class Proxied:
         )
 
     def post(self, headers: Mapping[str, str], body: bytes) -> AbstractAsyncContextManager[httpx.Response]:
-        return self._client.stream("POST", self._url, content=body, headers=headers)
+        return self._client.stream("POST", self._url, content=body, headers=headers, extensions=self._extensions)
 
     async def close(self) -> None:
         await self._client.aclose()

@@ -67,7 +67,8 @@ class Webhooks:
         return answer
 
     async def _current(self) -> dict[str, Hook]:
-        await self._database.confirm()  # a successor may have changed a secret
+        if self._database.confirm:
+            await self._database.confirm()  # a successor may have changed a secret
         async with self._reading:
             if (mark := await self._database.pulse_of(TOPIC).past(None)) != self._as_of:
                 self._hooks, self._as_of = await self._database.read(_hooks_by_name), mark

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 from gateway_core import is_loopback
 from gateway_core.wire import Usage
 from halfpi_mind.config import BudgetSettings
+from halfpi_mind.last_check import as_extensions
 from halfpi_mind.models.failures import Failure, connection_failure, too_large
 from halfpi_mind.models.interface import ModelError
 from halfpi_mind.models.keys import read_key, without_key
@@ -79,11 +80,11 @@ class EndpointEmbedder:
         if self._settings.dimensions:
             request["dimensions"] = self._settings.dimensions
         url, headers = f"{self._endpoint.url}/embeddings", {"Authorization": f"Bearer {key}"} if key else {}
-        body = bytearray()
+        body, checked = bytearray(), as_extensions(self._database.confirm)
         try:
             async with (
                 asyncio.timeout(limits.BATCH_S),
-                self._client.stream("POST", url, json=request, headers=headers) as response,
+                self._client.stream("POST", url, json=request, headers=headers, extensions=checked) as response,
             ):
                 chunks = response.aiter_bytes()
                 if not response.is_success:
