@@ -88,8 +88,8 @@ LEASE_RENEWAL_S = 1
 LEASE_POLL_S = 0.5
 LEASE_ANSWER_S = 5
 """How long a standby waits for the database before it connects afresh."""
-HUNG_S = 15
-"""A Mind whose event loop has not turned for this long stops renewing its lease."""
+HUNG_S = 8
+"""A Mind whose event loop has not turned for this long gives up its lease, if another stands by."""
 DEPOSED_WAIT_S = 5
 LOCKED_RUN_RETRY_S = 0.5
 

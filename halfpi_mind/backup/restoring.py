@@ -22,7 +22,7 @@ from halfpi_mind.backup.swapping import Swap
 from halfpi_mind.config import load_mind_file
 from halfpi_mind.server import files
 from halfpi_mind.store import migrate
-from halfpi_mind.store.lease import held_alone
+from halfpi_mind.store.lease import Fence, held_alone
 from halfpi_mind.store.location import Location
 
 _FOR_POSTGRESQL = "store.db"
@@ -38,10 +38,10 @@ def restore(folder: Path, source: Path, *, consult: bool) -> Report:
         swap = Swap.prepare(folder)
         try:
             backup.unpack(swap.new)
-            with held_alone(place):
+            with held_alone(place) as fence:
                 report = _prepare(swap, backup.manifest, place, consult)
                 crash_point("mind.restore.prepared")
-                kept = _exchange(swap.begin(), place)
+                kept = _exchange(swap.begin(), place, fence)
         finally:
             swap.discard()
     report.kept = str(kept) if kept else None
@@ -118,10 +118,10 @@ def _differ(present: Path, restored: Path) -> bool:
     return present.is_file() and restored.exists() and present.read_bytes() != restored.read_bytes()
 
 
-def _exchange(swap: Swap, place: Location) -> Path | None:
+def _exchange(swap: Swap, place: Location, fence: Fence) -> Path | None:
     if place.is_postgresql:
         crash_point("mind.restore.loading")
-        load_snapshot(swap.root / _FOR_POSTGRESQL, place)
+        load_snapshot(swap.root / _FOR_POSTGRESQL, place, fence)
         crash_point("mind.restore.loaded")
         (swap.root / _FOR_POSTGRESQL).unlink()
     return swap.finish()

@@ -14,6 +14,7 @@ from halfpi_mind.search.fulltext import PREFIX
 from halfpi_mind.store import migrate
 from halfpi_mind.store.copying import copy_store
 from halfpi_mind.store.database import inspecting, rewriting
+from halfpi_mind.store.lease import Fence
 from halfpi_mind.store.location import Location
 from halfpi_mind.store.schema import metadata, stores
 
@@ -92,9 +93,10 @@ def epoch_of(location: Location) -> str | None:
         return row.epoch if row else None
 
 
-def load_snapshot(path: Path, location: Location) -> None:
+def load_snapshot(path: Path, location: Location, fence: Fence) -> None:
     """Replace all that a PostgreSQL store holds, in one transaction."""
     with inspecting(Location(path=path)) as source, rewriting(location) as target:
+        fence(target)
         words = [name for name in inspect(target).get_table_names() if name.startswith(PREFIX)]
         names = map(target.dialect.identifier_preparer.quote, [*metadata.tables, *words])
         target.exec_driver_sql(f"TRUNCATE {', '.join(names)} CASCADE")  # to pgvector's mirror

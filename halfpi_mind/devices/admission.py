@@ -11,6 +11,9 @@ from halfpi_mind.store.database import Database
 from halfpi_mind.store.transaction import Transaction
 from halfpi_mind.store.writer import StoreUnavailable
 
+_EMPTY = "This Mind's store is new, and has no devices. Check `database` in its mind.toml, restore it, or join again."
+"""They have its key from another store. Told that they are unknown, they would not come back when that does."""
+
 
 @dataclass(frozen=True)
 class Doorkeeper:
@@ -40,6 +43,8 @@ class Doorkeeper:
 
     async def _known(self, public_key: str, hello: Hello) -> Device | Goodbye:
         device = await self.database.read(lambda reader: records.with_either_key(reader, public_key))
+        if device is None and not await self.database.read(records.is_any_paired):
+            return Goodbye(code="unavailable", message=_EMPTY)
         if device is None or device.kind is not hello.kind:
             return Goodbye(code="unknown", message=f"Mind knows no {hello.kind.title()} with this key.")
         is_itself = public_key == device.public_key and not hello.check_only  # a check may come from another copy

@@ -22,6 +22,7 @@ _ACTIVE = devices.select().where(devices.c.revoked_at.is_(None))
 _BY_NAME = _ACTIVE.where(devices.c.name == bindparam("name"))
 _BY_KEY = devices.select().where(devices.c.public_key == bindparam("key"))
 _BY_READING_KEY = devices.select().where(devices.c.reading_key == bindparam("key"))
+_ANY = devices.select().where(devices.c.name != OWNER).limit(1)
 _LISTED = _ACTIVE.where(devices.c.name != OWNER).order_by(devices.c.name)
 _HANDS = _LISTED.where(devices.c.kind == Kind.HAND).limit(bindparam("most"))
 
@@ -68,6 +69,11 @@ def with_either_key(reader: Reader, key: str) -> Device | None:
     """The device that has this as its own key, or as its reading key."""
     row = reader.first(_BY_KEY, key=key) or reader.first(_BY_READING_KEY, key=key)
     return Device.of(row) if row else None
+
+
+def is_any_paired(reader: Reader) -> bool:
+    """Revoked ones count, and the owner does not."""
+    return reader.first(_ANY) is not None
 
 
 def listed(reader: Reader) -> list[Device]:

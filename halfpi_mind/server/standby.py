@@ -106,6 +106,11 @@ class Candidate:
         if (newest := max(stored, active.revision if active else "")) > HEAD:
             cause = f"{self._lease.location} is in the hands of a newer Half-Pi (schema {newest}; this one has {HEAD})."
             raise Unfit(cause, "Upgrade this installation.")
+        if not (stored or active) and (file := self._folder / files.DATABASE).exists():
+            raise Unfit(
+                f"{self._lease.location} is empty, and this Mind's store is still {file}.",
+                "Carry it over with `halfpi-mind move-to URL`. To start afresh instead, move that file away.",
+            )
         if active and active.revision < HEAD:
             raise Unfit(
                 f"This Half-Pi (schema {HEAD}) is newer than {active.name}, which has schema {active.revision}.",

@@ -19,7 +19,7 @@ from halfpi_mind.config import load_mind_file
 from halfpi_mind.server import files
 from halfpi_mind.store.copying import are_equal, copy_store, is_empty
 from halfpi_mind.store.database import rewriting
-from halfpi_mind.store.lease import held_alone
+from halfpi_mind.store.lease import Fence, held_alone
 from halfpi_mind.store.location import MOVED, Location
 from halfpi_mind.store.schema import stores
 from halfpi_mind.store.transaction import Reader
@@ -53,17 +53,18 @@ def move_to(folder: Path, url: str) -> Moved:
             advice = f"To move {path} all the same, remove `database` from {settings}."
             raise HalfPiError(f"This Mind's store is set to be in {configured}.", advice)
         chain, edited = Chain.of(Identity.load(folder / files.MIND_KEY)), _with_database(settings, url)
-        with held_alone(target):
-            entries = _copy(Location.of(None, folder), target, chain, is_in_use=configured.is_postgresql)
+        with held_alone(target) as fence:
+            entries = _copy(Location.of(None, folder), target, chain, fence, is_in_use=configured.is_postgresql)
             crash_point("move.copied")
             _save(settings, edited)
         crash_point("move.configured")
         return Moved(str(target), entries, str(_set_aside(path)))
 
 
-def _copy(source: Location, target: Location, chain: Chain, *, is_in_use: bool) -> int:
+def _copy(source: Location, target: Location, chain: Chain, fence: Fence, *, is_in_use: bool) -> int:
     """The copy is committed only once its audit trail has been checked."""
     with rewriting(source) as old, rewriting(target) as new:
+        fence(new)
         if is_empty(new):
             copy_store(Reader(old), new)
             crash_point("move.copying")

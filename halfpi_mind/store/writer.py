@@ -46,7 +46,7 @@ class Writer:
         self.topics: defaultdict[str, Pulse] = defaultdict(Pulse)
         self._loop = asyncio.get_running_loop()
         self._waiting: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()  # bounded by its callers, who each wait
-        self._flush = threading.Event()
+        self._flush, self._is_closed = threading.Event(), False
         self._thread = threading.Thread(target=self._serve, name="store-writer", daemon=True)
         self._thread.start()
 
@@ -55,6 +55,8 @@ class Writer:
 
         Cancelling the wait does not withdraw the change.
         """
+        if self._is_closed:  # a request to Mind's port can outlive the store
+            raise StoreUnavailable("Mind has closed its store.")
         future: asyncio.Future[T] = self._loop.create_future()
         self._waiting.put(_Job(change, future))
         return await future
@@ -65,6 +67,7 @@ class Writer:
 
     async def close(self) -> None:
         """Commit what is waiting, and stop."""
+        self._is_closed = True
         self._committer.stop_waiting()
         self._waiting.put(None)
         await asyncio.to_thread(self._thread.join)

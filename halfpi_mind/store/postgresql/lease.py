@@ -18,7 +18,7 @@ from halfpi_mind import limits
 from halfpi_mind.store.location import Location
 from halfpi_mind.store.migrate import HEAD
 from halfpi_mind.store.postgresql import fitness
-from halfpi_mind.store.postgresql.connecting import connect
+from halfpi_mind.store.postgresql.connecting import WRITERS_LOCK, connect
 from halfpi_mind.store.postgresql.failures import explained
 from halfpi_mind.store.term import TAKEN, Sockets, Term
 from halfpi_mind.store.writer import StoreUnavailable
@@ -42,10 +42,17 @@ RETURNING token
 """
 _RENEW = f"UPDATE lease SET expires_at = {_FROM_NOW} WHERE token = %s"
 _RELEASE = "UPDATE lease SET expires_at = 'epoch' WHERE token = %s"
-_END_SESSIONS = """
-SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-WHERE datname = current_database() AND usename = current_user AND application_name LIKE %s
+# The last term's, and any earlier one's that wants the writers' lock. Others may be those of another schema's store.
+_END_SESSIONS = f"""
+SELECT pg_terminate_backend(pid)
+FROM pg_stat_activity, CAST(substring(application_name FROM '^halfpi.* #([0-9]{{1,18}})$') AS bigint) AS token
+WHERE datname = current_database() AND usename = current_user AND token <= %(seen)s AND (
+    token = %(seen)s
+    OR pid IN (SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND (classid::int, objid::int) = ({WRITERS_LOCK}))
+)
 """
+_STANDBY = "halfpi standby"
+_ANY_STANDBY = f"SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = '{_STANDBY}'"
 
 
 @dataclass(frozen=True)
@@ -104,7 +111,7 @@ class Lease:
             asked_at, values = elapsed_s(), vars(self.claimant) | {"revision": HEAD, "seen": holder.token}
             if (taken := connection.execute(_TAKE, values).fetchone()) is None:
                 return None
-            connection.execute(_END_SESSIONS, [f"halfpi% #{holder.token}"])  # frozen, they would keep their locks
+            connection.execute(_END_SESSIONS, values)  # frozen, they would keep their locks
         return Tenancy(self.location, Term(taken[0], asked_at))
 
     def interrupt(self) -> None:
@@ -120,7 +127,7 @@ class Lease:
     @contextmanager
     def _session(self) -> Iterator[psycopg.Connection[Any]]:
         try:
-            self._connection = self._connection or connect(self.location, "halfpi standby", self._sockets)
+            self._connection = self._connection or connect(self.location, _STANDBY, self._sockets)
             yield self._connection
         except psycopg.Error as error:
             self.close()
@@ -156,11 +163,18 @@ class Tenancy:
 
     def _renew_until_leaving(self, connection: psycopg.Connection[Any]) -> None:
         while self.term.lasts and not self._leaving.is_set():
-            if self.is_hung():
-                self.term.end(f"it did nothing for {limits.HUNG_S} s")  # which cuts the connection
+            if self.is_hung() and connection.execute(_ANY_STANDBY).rowcount:  # with none, it is best left to recover
+                self._abdicate()
+                return
             asked_at = elapsed_s()
             if connection.execute(_RENEW, [self.term.token]).rowcount:
                 self.term.renewed(asked_at)
             else:
                 self.term.end(TAKEN)
-            self._leaving.wait(limits.LEASE_RENEWAL_S)
+            self._leaving.wait(asked_at + limits.LEASE_RENEWAL_S - elapsed_s())
+
+    def _abdicate(self) -> None:
+        """Ending the term stops its work as a lapse would, so nobody need wait for one. It cuts its connections too."""
+        self.term.end(f"it did nothing for {limits.HUNG_S} s")
+        with connect(self._location, "halfpi lease") as connection:
+            connection.execute(_RELEASE, [self.term.token])

@@ -159,5 +159,5 @@ async def test_pgvector_finds_what_numpy_does_and_forgets_with_the_entry(both, p
     for query in (made[7], made[240]):
         found, expected = await asyncio.gather(*(s.nearest(query, 0.2) for s in (shelf, Shelf(database, "memory"))))
         assert found == expected and len(found) > 10 and 7 not in found
-    load_snapshot(both[0].location.path, database.location)  # a restore
+    load_snapshot(both[0].location.path, database.location, lambda _: None)  # a restore
     assert await shelf.nearest(made[1], -1) == []

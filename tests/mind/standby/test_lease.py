@@ -12,12 +12,14 @@ from halfpi_core.listening import Address
 from halfpi_mind import limits
 from halfpi_mind.audit import chain
 from halfpi_mind.store import term as terms
-from halfpi_mind.store.database import open_database
+from halfpi_mind.store.database import open_database, rewriting
 from halfpi_mind.store.lease import held_alone
 from halfpi_mind.store.location import Location
 from halfpi_mind.store.schema import people
 from halfpi_mind.store.writer import StoreUnavailable
-from tests.support.world import until
+from tests.support.world import PATIENCE_S, until
+
+SESSION = "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND application_name = '%s'"
 
 
 @pytest.fixture
@@ -35,8 +37,11 @@ def store(postgresql, tmp_path, monkeypatch):
         def sql(self, statement):
             return postgresql.execute(statement, self.location.url)
 
+        def lease(self, seat):
+            return stack.enter_context(closing(Lease(self.location, Claimant(seat, seat))))
+
         def take(self, seat):
-            lease = stack.enter_context(closing(Lease(self.location, Claimant(seat, seat))))
+            lease = self.lease(seat)
             if tenancy := lease.take(lease.look()):
                 stack.callback(tenancy.release)
             return tenancy
@@ -120,15 +125,19 @@ async def test_after_a_freeze_no_result_reaches_its_caller(store, monkeypatch):
     assert store.sql("SELECT count(*) FROM people") == [(0,)]
 
 
-async def test_a_blocked_loop_keeps_the_lease_and_a_hung_one_gives_it_up(store, monkeypatch):
+async def test_a_hung_loop_keeps_the_lease_until_another_stands_by_and_then_frees_it_at_once(store, monkeypatch):
     monkeypatch.setattr(limits, "LEASE_RENEWAL_S", 0.02)
 
     async def block(term):
-        before = store.sql("SELECT expires_at FROM lease")
-        until(lambda: store.sql("SELECT expires_at FROM lease") > before)
-        assert term.lasts
         monkeypatch.setattr(limits, "HUNG_S", 0)
-        until(lambda: not term.lasts)
+        until(lambda: not store.sql(SESSION % "halfpi standby"))
+        for _ in range(3):
+            before = store.sql("SELECT expires_at FROM lease")
+            until(lambda before=before: store.sql("SELECT expires_at FROM lease") > before)
+        assert term.lasts
+        store.lease("west").look()
+        until(lambda: store.sql("SELECT expires_at = 'epoch' FROM lease") == [(True,)])
+        assert not term.lasts
         await asyncio.Future()
 
     assert "did nothing for" in await store.compete(work=block)
@@ -142,6 +151,60 @@ def test_a_command_has_the_store_alone_or_not_at_all(store):
     with held_alone(store.location):
         assert store.take("east") is None
     assert store.take("east")
+
+
+def test_a_command_that_was_held_up_past_its_lease_changes_nothing(store):
+    with held_alone(store.location) as fence, rewriting(store.location) as connection:
+        fence(connection)
+        store.sql("UPDATE lease SET token = token + 1")
+        with pytest.raises(HalfPiError, match="A Mind took over"):
+            fence(connection)
+
+
+def test_a_session_from_any_earlier_term_loses_the_writers_lock_and_no_other_is_touched(store):
+    import psycopg
+
+    from halfpi_mind.store.postgresql.connecting import BEGIN_WRITING, connect
+
+    store.take("east").release()
+    store.sql("CREATE SCHEMA other AUTHORIZATION halfpi")
+    with closing(connect(store.location, "halfpi #7")) as old, connect(store.location, "halfpi #8") as neighbour:
+        old.execute(BEGIN_WRITING)
+        neighbour.execute(f"SET search_path = other; {BEGIN_WRITING}")
+        store.take("west")
+        until(lambda: not store.sql(SESSION % "halfpi #7"))
+        with pytest.raises(psycopg.OperationalError):
+            old.execute("COMMIT")
+        neighbour.execute("COMMIT")
+
+
+async def test_a_database_s_own_defaults_do_not_trouble_the_lease(store):
+    for setting in (
+        "datestyle = German",
+        "timezone = 'Asia/Tokyo'",
+        "default_transaction_isolation = serializable",
+    ):
+        store.sql(f"ALTER DATABASE {store.location.url.rpartition('/')[2]} SET {setting}")
+    assert await store.compete() == "active"
+
+
+async def test_an_empty_database_does_not_take_the_place_of_a_store_that_was_never_moved(store, tmp_path):
+    async def create(term):
+        async with open_database(store.location, term=term):
+            pass
+
+    (tmp_path / "one").mkdir()
+    (tmp_path / "one" / "mind.db").touch()
+    with pytest.raises(HalfPiError, match="is empty, and this Mind's store is still"):
+        await store.compete()
+    assert await store.compete(folder="two", work=create) == await store.compete() == "active"
+
+
+async def test_a_write_to_a_closed_store_is_refused_and_not_left_waiting(tmp_path):
+    async with open_database(Location.of(None, tmp_path)) as database:
+        pass
+    with pytest.raises(StoreUnavailable):
+        await asyncio.wait_for(database.write(add_person), PATIENCE_S)
 
 
 async def test_another_key_is_refused_even_by_a_store_that_has_had_no_holder(store):

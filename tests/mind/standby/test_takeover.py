@@ -1,15 +1,20 @@
 """Two real Minds. How long a takeover takes is measured by benchmarks/chaos."""
 
+import hmac
 import json
 import re
 import shutil
 import signal
 import subprocess
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psutil
 import pytest
 
+from tests.mind.triggers.test_webhooks import completed, deliver, hooked
 from tests.support.clocked_mind import Clock
 from tests.support.inboxes import Ntfy
 from tests.support.minds import TwoMinds, health
@@ -17,7 +22,7 @@ from tests.support.model_server import call, failure, say, shell
 from tests.support.pack_folders import install
 from tests.support.pack_store import cron
 from tests.support.postgresql import Server, lacking
-from tests.support.world import UNTIL_GO, spare_port, until
+from tests.support.world import PATIENCE_S, UNTIL_GO, spare_port, until
 
 pytestmark = pytest.mark.slow
 GUIDE = (Path(__file__).parents[3] / "docs" / "standby.md").read_text()
@@ -128,6 +133,39 @@ def test_a_mind_that_is_cut_off_steps_down_by_itself_and_a_schedule_fires_once(p
     west.kill(signal.SIGTERM)
     until(lambda: east.active)
     until(lambda: [run.status for run in pair.call("pack_runs", "daily")] == ["completed"] * 2)
+
+
+def test_a_webhook_that_was_arriving_when_mind_froze_is_refused_and_then_starts_one_run(pair):
+    east, west = pair.start(hand=False).minds
+    hook, body = hooked(pair, "hooked"), b'{"push": 1}'
+    path = urlsplit(hook.url).path
+    assert deliver(hook, url=f"http://127.0.0.1:{west.port}{path}").status_code == 503
+    with closing(HTTPConnection("127.0.0.1", east.port, timeout=PATIENCE_S)) as sender:
+        signature = "sha256=" + hmac.digest(hook.secret.encode(), body, "sha256").hex()
+        headers = {"X-Hub-Signature-256": signature, "X-GitHub-Delivery": "late", "Content-Type": "application/json"}
+        sender.request("POST", path, headers=headers | {"Content-Length": str(len(body)), "Expect": "100-continue"})
+        assert b" 100 " in sender.sock.recv(100)  # so the active Mind is reading its body
+        east.freeze()
+        sender.send(body)
+        pair.sql("UPDATE lease SET expires_at = 'epoch'")  # sooner than east's own clock says
+        until(lambda: west.active)
+        east.thaw()
+        assert sender.getresponse().status == 503
+    assert pair.call("pack_runs", "hooked") == []
+    again = [deliver(hook, body, "late", url=f"http://127.0.0.1:{west.port}{path}").status_code for _ in range(2)]
+    assert again == [202, 200] and completed(pair, "hooked", 1)
+
+
+def test_a_mind_on_the_wrong_database_sends_no_device_away(pair):
+    east, west = pair.start().minds
+    west.kill()
+    settings = west.folder / "mind.toml"
+    settings.write_text(re.sub("database = .*", "", settings.read_text()))
+    west.start()
+    east.kill()
+    until(lambda: "Check `database`" in pair.hand.log)
+    east.start()
+    assert pair.ask(call("list_files")).runs[0].status == "succeeded"
 
 
 def test_a_long_outage_of_postgresql_is_waited_out():
