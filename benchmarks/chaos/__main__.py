@@ -126,8 +126,8 @@ def set_up(stack, options):
     if options.minds == 1:
         return stack.enter_context(World(server and server.create_database())).start(hand=False)
     world = stack.enter_context(TwoMinds(server))
-    for mind in world.minds if options.without_fence else ():
-        mind.argv = replaced_by("unfenced_mind.py")
+    for mind in world.minds:
+        mind.argv = replaced_by("unfenced_mind.py" if options.without_fence else "hangable_mind.py")
     return world.start(hand=False)
 
 

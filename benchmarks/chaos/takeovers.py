@@ -25,6 +25,7 @@ class Takeovers(faults.Faults):
         "freeze Mind": 1,
         "freeze Mind in a write": 1,
         "freeze Mind briefly": 1,
+        "hang Mind": 1,
         "cut Mind off": 1,
         "restart PostgreSQL": 1,
     }
@@ -64,6 +65,10 @@ class Takeovers(faults.Faults):
         active.thaw()
         self._until_turns_move()
         return struck
+
+    def hang_mind(self):
+        hang, free = (lambda mind, how=how: mind.process.send_signal(how) for how in (signal.SIGUSR1, signal.SIGUSR2))
+        return self._depose("its event loop stuck", hang, free)
 
     def cut_mind_off(self):
         return self._depose("cut off from PostgreSQL", lambda mind: mind.cut_off(), lambda mind: mind.reconnect())

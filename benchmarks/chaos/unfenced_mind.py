@@ -1,6 +1,7 @@
 """`halfpi-mind` that never believes its term to be over, to show that the chaos run notices."""
 
-from halfpi_mind.__main__ import main
+from hangable_mind import main
+
 from halfpi_mind.store.term import Term
 
 if __name__ == "__main__":
