@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 
 from halfpi_core import HalfPiError
 from halfpi_core.logs import Format, Level, logging_as
+from tests.support.world import until
 
 HOSTILE = 'a\nb\r\x1b[2J\u2028\x85 "c"=\udc80'
 log = logging.getLogger("halfpi_mind.test")
@@ -80,8 +81,9 @@ asyncio.run(main())"""
     with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         try:
             process.stdout.readline()
-            for number in signals:
-                process.send_signal(number)
+            process.send_signal(signals[0])
+            for number in signals[1:]:  # repeated, since one that comes at the same instant may not wake the sleeper
+                until(lambda number=number: process.send_signal(number) or process.poll() is not None)
             assert process.wait(60) == 1
         finally:
             process.kill()

@@ -67,6 +67,7 @@ def test_always_is_a_grant_until_the_owner_revokes_it(shared):
     until(asks_again, "Mind to hear of the revocation")
 
 
+@pytest.mark.slow
 def test_a_prefix_covers_simple_commands_with_those_first_words(shared):
     turn = shared.begin(shell("mkdir -p one"), shell("mkdir -p two"), shell("mkdir -p three; touch four"))
     approval = shared.approval(turn).id
@@ -153,6 +154,7 @@ def test_an_untrusted_faces_edit_keeps_a_grant_only_if_the_call_is_the_same(shar
     assert "true # kept" not in [rule.subject for rule in shared.call("rules")]
 
 
+@pytest.mark.slow
 def test_a_pin_is_the_key_that_the_hand_prints_and_can_be_renewed(shared):
     key = json.loads(shared.hand.cli("trust", "--json").stdout)["key"]
     assert shared.face.json("pins") == [{"hand": "study", "key": key, "state": "same"}]

@@ -26,6 +26,7 @@ def test_a_face_is_invited_joins_moves_and_is_revoked(shared):
     assert phone.json("whoami") == joined | {"url": moved}
 
 
+@pytest.mark.slow
 def test_lists_are_tables_or_json(shared):
     shared.ask(conversation="清单")
     assert [(hand["name"], hand["online"]) for hand in shared.face.json("hands")] == [("study", True)]
@@ -47,6 +48,7 @@ def test_a_card_and_its_events_are_shown_with_the_models_text_made_harmless(shar
     assert any(json.loads(line).get("text") == "a later one" for line in following.stdout)
 
 
+@pytest.mark.slow
 def test_always_makes_a_rule_that_can_be_removed_and_a_denial_gives_its_reason(shared):
     write = call("write_file", path="ruled", content="the content")
     turn = shared.begin(write, mode="normal")

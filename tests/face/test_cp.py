@@ -87,6 +87,7 @@ def test_the_rules_of_each_hand_hold_for_every_entry(two, here):
     until(lambda: not two.call("runs"), "the other sides to end")
 
 
+@pytest.mark.slow
 def test_the_models_copy_asks_once_and_reads_nothing_before(two, here):
     (two.hand.work / here / "f").write_bytes(DATA)
     copy = call("copy", from_hand="study", from_path=f"{here}/f", to_hand="nas", to_path=here)
@@ -174,6 +175,7 @@ def test_a_copy_goes_on_after_restarts_and_a_cancelled_one_leaves_nothing(world)
     assert "study is offline" in world.face.cli("cp", "down", "study:", ok=False).stderr
 
 
+@pytest.mark.slow
 def test_several_sources_go_into_a_folder_that_exists(two, here):
     local, there = two.user_home / here, two.hand.work / here
     (local / "folder").mkdir()

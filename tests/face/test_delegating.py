@@ -155,6 +155,7 @@ def test_an_answer_is_signed_for_a_hand_that_wants_that(site):
         enable_agent(site)
 
 
+@pytest.mark.slow
 def test_delegations_wait_in_order_through_a_restart_and_one_in_a_worktree_does_not(site):
     first = begin(site, run(f"{UNTIL_GO}; echo 1 >> order"))
     waits_for(site, first, lambda run: run.status == "running")

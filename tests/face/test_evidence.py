@@ -114,6 +114,7 @@ def test_the_chat_has_projects_diff_and_undo(shared):
     assert done.stderr.endswith("Working on the project talk.\n")
 
 
+@pytest.mark.slow
 def test_the_audit_log_is_filtered_and_exported(shared):
     turn = shared.ask(shell("echo audited \x1b[2J")).turn
     entries = shared.face.json("audit", "--turn", turn, "--since", "2h")

@@ -115,6 +115,7 @@ def test_a_signal_or_a_closed_pipe_cancels_it_even_while_its_reader_is_stuck(sha
     assert held(shared.hand) == 0
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_no_escape_code(shared, terminal):
     shown = terminal(shared.face, "exec", "study", "--", r"printf '\033]0;x\a\033[31mred\302\233'; printf '\033c' >&2")
     text = shown.read()

@@ -295,6 +295,7 @@ def test_at_a_terminal_halfpi_opens_the_ui_and_gives_the_terminal_back(shared, t
     assert [event.text for event in shared.call("events", "real") if event.type == "turn.accepted"] == ["one\ntwo"]
 
 
+@pytest.mark.slow
 def test_other_commands_do_not_import_textual():
     code = "import sys, halfpi_face._cli.app as a, halfpi_face._up.local; a.application()\n"
     code += "sys.exit('textual' in sys.modules)"

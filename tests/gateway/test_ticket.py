@@ -51,6 +51,7 @@ def test_a_ticket_with_an_unusable_address_says_so():
         Ticket.parse(Ticket("ftp://host", "ab" * 32, "secret", Kind.FACE).encode())
 
 
+@pytest.mark.slow
 @settings(derandomize=True, database=None, deadline=None)
 @given(st.sampled_from(["", "halfpi1_", WORD[:60]]), st.text() | st.text("abc234"))
 def test_other_text_is_refused_in_words(start, rest):

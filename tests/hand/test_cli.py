@@ -78,16 +78,19 @@ async def join_at_a_terminal(hand, *dialogue):
     return tomllib.loads(hand.policy.read_text())
 
 
+@pytest.mark.slow
 async def test_at_a_terminal_join_offers_host_access_only_without_a_sandbox(paired):
     paired.allow(max_access="network")
     assert (await join_at_a_terminal(paired, ("(?s)no sandbox.*Allow commands", "y")))["max_access"] == "host"
 
 
+@pytest.mark.slow
 async def test_at_a_terminal_join_offers_inspection_and_host_commands(newcomer):
     policy = await join_at_a_terminal(newcomer, ("read the system", "y"), ("Such a", "git push"), ("Such a", ""))
     assert (policy["max_access"], policy["inspect"], policy["host_commands"]) == ("network", True, ["git push"])
 
 
+@pytest.mark.slow
 async def test_at_a_terminal_join_offers_the_agent_that_it_finds(newcomer):
     program = fake_agent.install(newcomer.root / "user/.local/bin", "codex")
     policy = await join_at_a_terminal(newcomer, ("read the system", ""), ("Such a", ""), ("Enable Codex", "y"))

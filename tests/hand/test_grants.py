@@ -172,6 +172,7 @@ async def test_a_grant_expires_from_first_sight_and_a_wrong_clock_or_record_does
     assert (g.tally, json.loads(await g.hand.command("grants", "--json"))) == (1, [])
 
 
+@pytest.mark.slow
 async def test_the_owner_revokes_grants_and_faces_for_good(guarded):
     g, used, unseen, spare = guarded, guarded.grant(), guarded.grant(), guarded.grant(by=SPARE)
     await g.runs("r1", used)

@@ -175,6 +175,7 @@ async def test_a_shell_is_signalled_before_its_child_so_that_it_starts_nothing_m
     assert signalled == family
 
 
+@pytest.mark.slow
 async def test_a_flood_keeps_both_ends_within_the_quota(bench):
     result = await bench.run("echo first; head -c 30000000 /dev/zero; echo last")
     assert (result.size, result.head[:6], result.tail[-5:]) == (30_000_011, b"first\n", b"last\n")

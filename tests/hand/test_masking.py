@@ -101,6 +101,7 @@ parts = st.sampled_from(PARTS)
 texts = st.lists(parts | st.builds(lambda part, end: part[:end], parts, st.integers(1, 30)), max_size=12)
 
 
+@pytest.mark.slow
 @settings(derandomize=True, database=None, deadline=None, max_examples=200)
 @given(texts, st.lists(st.integers(1, 90), min_size=1, max_size=6))
 def test_any_chunking_gives_the_same_result(pieces, sizes):

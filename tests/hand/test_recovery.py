@@ -79,6 +79,7 @@ async def test_a_journalled_command_whose_folder_is_gone_is_lost(mind, paired):
     assert ((await mind.run(TALLY, "r1")).status, paired.text("tally")) == ("lost", "x\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
 async def test_a_command_outlives_the_daemon_and_the_next_reports_it_unasked(mind, hand, how):
     await begin_slowly(mind, hand)

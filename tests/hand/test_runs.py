@@ -115,6 +115,7 @@ async def test_output_is_live_and_can_be_paged_in_whole_characters(mind, hand):
     assert "no log" in (await mind.fetch_log("unknown")).error
 
 
+@pytest.mark.slow
 @pytest.mark.real_start
 async def test_a_flood_leaves_memory_flat_and_other_runs_unharmed(mind, hand):
     daemon = psutil.Process(hand.process.pid)

@@ -228,6 +228,7 @@ async def test_at_the_systems_limit_it_looks_by_the_clock(bench, monkeypatch, ca
     assert caplog.text.count("fs.inotify.max_user_watches") == 1
 
 
+@pytest.mark.slow
 def test_a_hand_that_watches_nothing_does_not_import_the_library():
     code = "import sys, halfpi_hand.daemon; sys.exit('watchfiles' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

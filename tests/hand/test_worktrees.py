@@ -142,6 +142,7 @@ async def test_a_worktree_that_cannot_be_made_says_why(hand, mind):
     assert [path.name for path in (hand.work / ".halfpi/worktrees").iterdir()] == [".gitignore"]
 
 
+@pytest.mark.slow
 async def test_removing_a_worktree_loses_no_work_and_a_later_call_brings_it_back(hand, mind):
     commit(hand.work, notes="")
     tree = hand.work / ".halfpi/worktrees/one"

@@ -140,6 +140,7 @@ def test_a_grant_is_for_the_content_and_rights_that_were_shown(shared):
     assert shared.call("pack", "raced").mode == "strict"
 
 
+@pytest.mark.slow
 def test_configuring_changes_each_option_and_resetting_gives_it_back(shared):
     before = install(shared, "tuned", tables=SETTINGS + DAILY)
     model, workspace = shared.call("models")[0].name, shared.call("hands")[0].workspaces[0].name
@@ -249,6 +250,7 @@ def test_removal_is_refused_under_a_run_unless_that_is_cancelled(shared):
     assert "busy" not in [pack.name for pack in shared.call("packs")]
 
 
+@pytest.mark.slow
 def test_a_waiting_run_keeps_its_version_and_the_status_follows_the_runs(shared):
     top = 'requires_approval = true\nmode = "auto"'
     install(shared, "steady", call("write_file", path="first", content="1"), top=top, requires=["file.write"])

@@ -126,6 +126,7 @@ def test_the_last_answer_outlasts_mind_and_an_offline_hand(shared):
     assert shared.call("pack", "stored").status == "idle"
 
 
+@pytest.mark.slow
 def test_looking_for_a_module_imports_nothing(tmp_path, monkeypatch):
     (tmp_path / "hp_outer" / "inner").mkdir(parents=True)
     (tmp_path / "hp_outer" / "__init__.py").write_text("raise SystemExit")

@@ -45,6 +45,7 @@ async def names(database):
     return sorted(row.id for row in await database.read(lambda reader: reader.all(people.select())))
 
 
+@pytest.mark.slow
 async def test_the_migrations_build_the_schema_that_the_code_uses(database):
     assert ScriptDirectory(str(migrate.SCRIPTS)).get_current_head() == migrate.HEAD
     undeclared = (fulltext.PREFIX,)

@@ -36,6 +36,7 @@ def test_a_file_on_a_hand_reaches_the_model_and_never_the_wire_in_clear(world, a
     assert world.hand.relay.recorded and b"README" not in world.hand.relay.recorded
 
 
+@pytest.mark.slow
 def test_a_failing_command_shows_its_exit_code_and_output(shared):
     card = shared.ask(shell("echo out; echo err >&2; exit 3"))
     assert (card.status, statuses(card), card.runs[0].exit_code) == ("succeeded", ["failed"], 3)

@@ -165,6 +165,7 @@ def test_what_is_no_manifest_is_refused(text, cause):
         of(text)
 
 
+@pytest.mark.slow
 def test_a_value_of_any_wrong_type_is_an_error_or_a_warning_and_never_a_crash():
     ours = NOTES + TOOL + "[[hand.prepare]]\ntool = 'count'\n"
     for text in (ours.replace('"""\n', '"').replace(",\nin", "").replace('."""', '"'), MIRROR):

@@ -206,6 +206,7 @@ def test_a_waiting_write_is_a_repeat_only_if_no_other_change_of_its_file_came_be
     assert shared.hand.read("f") == "A"
 
 
+@pytest.mark.slow
 def test_it_proposes_memory_and_recalls_only_what_an_agent_may_read(shared, client):
     for name in ("ours", "theirs"):
         shared.call("add_project", name, places=[{"hand": "study"}], memory_file=False)

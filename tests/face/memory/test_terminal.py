@@ -76,6 +76,7 @@ def test_ask_says_how_to_confirm_and_show_lists_what_was_given(shared):
     assert f"{pin.id}  Lives in Oslo" in card and f"{proposal.id}  Owns a canoe  [proposed]" in card
 
 
+@pytest.mark.slow
 def test_notes_are_imported_from_a_file_and_exported_to_stdout(shared, tmp_path):
     (notes := tmp_path / "MEMORY.md").write_bytes("## 习惯\r\n- 早上喝茶\r\n".encode("utf-16"))
     assert shared.face.cli("memory", "import", notes).stdout.startswith("1 proposed.")

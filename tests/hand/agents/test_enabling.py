@@ -43,6 +43,7 @@ def test_an_agents_kind_follows_from_its_names(name, settings, kind):
     assert AgentSettings(**settings).kind_as(name) == kind
 
 
+@pytest.mark.slow
 async def test_the_offer_enables_only_what_the_owner_says_yes_to(paired):
     for name in ("claude", "codex"):
         fake_agent.install(paired.root / "user/.local/bin", name)

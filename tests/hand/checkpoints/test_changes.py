@@ -129,6 +129,7 @@ async def test_a_diff_is_readable_and_masked_in_any_encoding(bench, codec):
     assert "-你好，世界\n+你好，朋友 [masked by halfpi]\n" in (await bench.end(run)).changed[0].diff
 
 
+@pytest.mark.slow
 async def test_a_report_is_bounded_and_undo_covers_what_it_leaves_out(bench, monkeypatch):
     monkeypatch.setattr(limits, "LISTED_FILES", 30)
     outcome = await bench.sh("for n in $(seq 40); do seq 20000 >$n; done; head -c 99 /dev/zero >0")

@@ -182,6 +182,7 @@ async def test_a_server_at_a_url_gets_its_token_and_a_new_session_when_one_expir
         released.set()
 
 
+@pytest.mark.slow
 def test_a_hand_without_servers_imports_no_client():
     check = (
         "import sys, halfpi_hand.daemon; print({'mcp', 'httpx', 'yaml', 'halfpi_hand.mcp.stdio'} & set(sys.modules))"

@@ -137,6 +137,7 @@ async def test_a_secret_reaches_only_its_own_pack_and_tools_and_is_kept_nowhere(
     assert "halfpi pack secret needy API_WORD" in lacking.remark
 
 
+@pytest.mark.slow
 async def test_the_result_file_shapes_the_outcome_and_a_bad_one_fails_it_with_the_cause(paired):
     kit = await sandboxed(paired)
     (paired.root / "private.png").write_bytes(PNG)
@@ -231,6 +232,7 @@ async def test_what_mind_releases_is_deleted_once_no_call_uses_it(paired, mind):
     await until(lambda: not kit.folder.path.exists())
 
 
+@pytest.mark.slow
 def test_a_hand_without_packs_imports_none_of_their_code():
     code = (
         "import sys, json, halfpi_hand.daemon; print(json.dumps([name for name in sys.modules if '.packs.' in name]))"

@@ -62,6 +62,7 @@ def test_it_follows_its_project_and_can_be_turned_off(shared):
     assert "successor" in file.read_text() and "A fact" not in file.read_text()
 
 
+@pytest.mark.slow
 def test_a_burst_gives_few_writes_and_no_conversation(shared):
     file, before = add_project(shared, "burst"), shared.call("conversations")
     for number in range(30):

@@ -61,6 +61,7 @@ def test_an_intent_offers_its_pack_in_that_turn_only_and_the_model_gets_its_resu
     assert "No pack 'Research' was offered in this turn" in last_result(shared, again)
 
 
+@pytest.mark.slow
 def test_offers_go_by_priority_role_and_pause_and_follow_steering(shared):
     for priority in range(5):
         listening(shared, f"sum{priority}", "add up", priority=priority)
@@ -160,6 +161,7 @@ def test_a_pack_cannot_draft_a_pack(shared):
     assert "neither draft nor start" in shared.model.requests[-1].results[0]
 
 
+@pytest.mark.slow
 def test_the_command_line_shows_a_draft_in_its_own_time_zone(shared):
     turn = shared.face.json("ask", "--detach", shared.model.script(draft("typed")), env={"TZ": "America/Lima"})
     (approval,) = until(lambda: [each for each in shared.call("approvals") if each.turn == turn["turn"]])
@@ -170,6 +172,7 @@ def test_the_command_line_shows_a_draft_in_its_own_time_zone(shared):
     assert shared.call("pack", "typed").timezone == "America/Lima"
 
 
+@pytest.mark.slow
 async def test_the_terminal_ui_shows_a_draft_and_confirms_it(shared):
     async with opened(shared.face, size=(100, 40)) as ui:
         ui.send(shared.model.script(draft("keyed"), say("All set.")))

@@ -210,6 +210,7 @@ def test_the_token_cap_and_the_agents_limits_hold(shared):
     assert sent == [(77, 0.25), (77, 0.25), (77, None)]
 
 
+@pytest.mark.slow
 def test_state_is_kept_only_by_a_run_that_completes(shared):
     def put(key, value):
         return call("set_state", key=key, value=value)
@@ -225,6 +226,7 @@ def test_state_is_kept_only_by_a_run_that_completes(shared):
     assert (shared.call("clear_pack_state", "counter", "a"), shared.call("pack_state", "counter")) == (1, {"c": "y"})
 
 
+@pytest.mark.slow
 def test_a_pack_reads_memory_only_with_the_capability_and_only_its_own(shared):
     for text, packs in (("Tea is at four.", None), ("Tea is for others.", ["other"]), ("Tea is mine.", ["mindful"])):
         shared.call("add_memory", text, pinned=True, packs=packs)
@@ -252,6 +254,7 @@ def test_prepare_steps_run_in_order_and_reach_the_model_as_quoted_data(shared):
     assert text.count("cut to fit") == 3
 
 
+@pytest.mark.slow
 def test_a_failed_step_or_a_tools_done_ends_the_run_with_no_model_call(shared):
     code = """
 if given['inputs']['how'] == 'exit': sys.exit('No feed.')
@@ -265,6 +268,7 @@ result(text='Nothing new.', done=True, failed=given['inputs']['how'] == 'fail')"
     assert broken.error.startswith("The step look failed: No feed.") and len(shared.model.requests) == before
 
 
+@pytest.mark.slow
 def test_with_result_from_the_models_word_completes_nothing(shared):
     publish = tool("publish", "result(text='Published.', done=True)", 'access = "write"')
     options = {"top": AUTO + 'result_from = "publish"', "tables": publish, "requires": FILES}
@@ -292,6 +296,7 @@ def test_a_step_on_each_device_makes_an_entry_of_an_offline_one(shared):
     assert entries["attic"][0] is False and "attic is offline" in entries["attic"][1]
 
 
+@pytest.mark.slow
 def test_a_report_and_its_kept_data_outlast_whatever_the_model_does(shared):
     count = "n = json.loads(given['steps']['get_state'] or '0') + 1; result(text=f'Run {n}.', data=n)"
     tables = step("get_state", 'args = {key = "count"}') + tool("count", count, "hidden = true")
@@ -369,6 +374,7 @@ def test_the_timeline_is_a_steps_data_and_each_run_goes_on_from_the_last(shared)
     assert "'soon' is no time" in wrong and good.turn in [each["id"] for each in json.loads(week)["done"]]
 
 
+@pytest.mark.slow
 def test_the_command_prints_the_result_and_exits_by_it(shared):
     tables = '[[hand.parameters]]\nname = "to"\ntype = "list"\n'
     code = "to = given['inputs']['to']; result(text=' & '.join(to), done=True, failed=len(to) < 2)"

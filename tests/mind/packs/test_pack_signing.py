@@ -52,6 +52,7 @@ def test_installing_signs_and_a_mode_from_elsewhere_is_signed_only_on_request(gu
     assert levels() == []
 
 
+@pytest.mark.slow
 def test_files_that_came_through_mind_are_not_signed_unseen(guarded):
     world = guarded
     theirs = install(world, "theirs", face=world.phone, **TOOL)

@@ -77,6 +77,7 @@ def test_letting_agents_start_it_from_chat_is_a_new_right(shared):
     )
 
 
+@pytest.mark.slow
 def test_revoking_the_face_that_granted_it_is_told(shared, told):
     install(shared, "orphan", face=shared.add_face("tablet"))
     shared.call("revoke", "tablet")

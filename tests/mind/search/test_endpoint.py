@@ -79,6 +79,7 @@ async def test_meaning_finds_what_words_miss_and_its_tokens_are_counted(server, 
         assert server.texts.count("automobile") == 1
 
 
+@pytest.mark.slow
 async def test_nearer_texts_of_another_project_take_no_place(server, tmp_path):
     async with running(tmp_path, server.table()) as mind:
         await mind.put({f"other{n}": "car" for n in range(150)}, "other")
@@ -87,6 +88,7 @@ async def test_nearer_texts_of_another_project_take_no_place(server, tmp_path):
         assert await mind.find("automobile", ["own"]) == (["car"], "")
 
 
+@pytest.mark.slow
 async def test_a_removed_text_loses_its_vector_even_while_that_is_being_made(server, tmp_path):
     async with running(tmp_path, server.table()) as mind:
         await mind.put({"car": "red car"})
@@ -104,6 +106,7 @@ async def test_a_removed_text_loses_its_vector_even_while_that_is_being_made(ser
         assert len(await mind.database.read(lambda reader: reader.all(search_vectors.select()))) == 1
 
 
+@pytest.mark.slow
 async def test_vectors_outlast_a_restart_and_are_made_again_for_another_model(server, tmp_path):
     for name, times in (("embed-1", 1), ("embed-1", 1), ("embed-2", 2)):
         async with running(tmp_path, server.table(name)) as mind:

@@ -53,6 +53,7 @@ def test_a_script_that_the_model_cannot_read_goes_by_words(shared):
     assert (recalled(shared, "咪咪"), recalled(shared, "蜜蜂酿蜜")) == ([CAT], [])
 
 
+@pytest.mark.slow
 def test_the_model_runs_outside_mind_without_its_keys_and_is_started_again(shared):
     mind = psutil.Process(shared.mind.process.pid)
     (worker,) = mind.children()

@@ -134,6 +134,7 @@ def test_a_question_that_cannot_be_answered_says_why(shared, path, options, caus
         shared.call("why", path, **options)
 
 
+@pytest.mark.slow
 def test_on_the_hands_own_machine_a_path_starts_at_the_current_folder(shared):
     work = shared.hand.work
     shared.ask(write("note"), write("deep/note"), write("deep/er/kept"), hand="study")

@@ -88,6 +88,7 @@ async def test_an_event_waits_for_the_rate_limit_without_writing(store):
     assert len(await store.runs()) == 2
 
 
+@pytest.mark.slow
 async def test_the_queue_is_bounded_in_length_and_age(store, monkeypatch):
     monkeypatch.setattr(limits, "WAITING_PER_PACK", 2)
     await store.install("greet", on("hand.connected", "*"), slots=1)

@@ -151,6 +151,7 @@ def test_a_ping_starts_nothing_even_without_its_header(shared):
     assert shared.call("pack_runs", "pinged") == []
 
 
+@pytest.mark.slow
 def test_a_delivery_counts_once_for_each_pack_however_it_comes_again(shared):
     first, second = hooked(shared, "first"), hooked(shared, "second")
     with ThreadPoolExecutor(8) as pool:
@@ -183,6 +184,7 @@ def test_a_refused_delivery_can_be_sent_again(shared):
     assert 3000 < int(limited.headers["Retry-After"]) <= 3600
 
 
+@pytest.mark.slow
 def test_a_secret_ends_with_rotation_or_removal_and_is_for_operators(shared):
     old = hooked(shared, "turning")
     new = shared.call("pack_webhook", "turning", rotate=True, request_id="turn")
@@ -239,6 +241,7 @@ async def test_deliveries_have_a_rate_and_a_queue_of_bounded_length(store, monke
     assert [await receive(store, id) for id in "cd"] == ["queued", 429]
 
 
+@pytest.mark.slow
 async def test_a_queued_delivery_that_was_dropped_can_be_sent_again(store):
     await store.install("hooked", HOOKED, slots=1)
     assert [await receive(store, id) for id in "ab"] == ["started", "queued"]

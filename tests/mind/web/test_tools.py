@@ -87,6 +87,7 @@ def test_what_is_known_is_one_conversations_and_outlasts_compaction_and_a_restar
     assert asked_about(web, begin(web, "", fetch(url), conversation="kept")) == [url]
 
 
+@pytest.mark.slow
 def test_an_approval_for_mind_is_given_with_the_usual_commands_and_covers_the_whole_page(web, site):
     text = "".join(f"line {n}\n" for n in range(2500))
     site.pages["/long"], url = page(text), f"{site.url}/long"

@@ -264,6 +264,7 @@ async def test_an_option_is_chosen_as_the_snapshot_spells_it(user):
     assert 'option "10 kg" [selected]' in await user.do("select", on='"Size"', option="10 kg")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "bad", "advice", "good"),
     [("date", "31.01.2024", "2026-01-31", "2024-01-31"), ("text maxlength=3", "abcdef", "at most 3", "abc")],

@@ -95,6 +95,7 @@ def test_names_are_only_names(clip, name):
     assert sorted(path.name for path in clip.output.iterdir()) == ["i-x-好.jpg", "i-x-好.mp4", "i-x-好.srt"]
 
 
+@pytest.mark.slow
 def test_what_is_no_video_of_the_workspace_is_refused(clip, talk_bytes):
     Path("../outside.mp4").write_bytes(talk_bytes)
     Path("link.mp4").symlink_to("../outside.mp4")

@@ -82,6 +82,7 @@ def test_subtitles_are_taken_by_language_from_beside_the_video_or_from_inside_it
     assert "words from de.srt" in clip.new_run(video=name, subtitles="de.srt")("begin").text
 
 
+@pytest.mark.slow
 def test_a_long_transcript_comes_whole_in_pages(clip):
     Path("talk.srt").write_text(
         "".join(f"00:{n / 100:06.3f} --> 00:06.000\nline{n} {'x' * 90}\n\n" for n in range(300))

@@ -57,6 +57,7 @@ def test_wines_are_classified_and_an_id_and_a_leak_are_named(analyse, tmp_path):
     assert (tmp_path / "chart.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_co2_is_forecast_whatever_the_order_of_its_rows_and_its_gaps(analyse):
     from statsmodels.datasets import co2
 
@@ -125,6 +126,7 @@ def test_a_regression_with_dates_is_tested_on_the_latest_rows(analyse):
     assert "Rows with no `date` (1) were used only for fitting." in found.warnings
 
 
+@pytest.mark.slow
 def test_knowing_the_level_of_a_drifting_target_is_no_win(analyse):
     x, error = noise(0, 2, 120)
     found = analyse(twice_a_day(x=x, y=np.repeat([0, 50, 20, 90], [20, 20, 20, 60]) + error / 10), target="y")
@@ -144,6 +146,7 @@ def test_luck_passes_the_test_as_rarely_as_it_says():
         assert 0.005 < np.mean([chance < CHANCE for chance in chances]) < 0.05
 
 
+@pytest.mark.slow
 def test_a_total_without_a_label_is_left_out(analyse):
     x = noise(0, 40).round(2)
     found = analyse({"x": [*x, None], "y": [*(x + 9), sum(x + 9)]}, target="y")

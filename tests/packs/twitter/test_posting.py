@@ -41,6 +41,7 @@ def resume(pack, x):
     assert "Unfinished" not in pack.look().text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [1, 2, 3])
 @pytest.mark.parametrize("point", ["before_intent", "after_intent", "after_answer", "after_record"])
 def test_a_thread_that_is_killed_at_any_point_ends_up_on_x_once(pack, x, later, point, number):
@@ -59,6 +60,7 @@ def test_a_thread_that_is_killed_at_any_point_ends_up_on_x_once(pack, x, later, 
     assert x.requests.count("create") == 3
 
 
+@pytest.mark.slow
 def test_a_request_that_outlives_its_killed_sender_is_waited_for(pack, x):
     arrived, go, stored = threading.Event(), threading.Event(), threading.Event()
     x.faults["create"] = [None, lambda work: (arrived.set(), go.wait(PATIENCE_S), work(), stored.set())[0]]
