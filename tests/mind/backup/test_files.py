@@ -226,12 +226,12 @@ def test_a_backup_that_is_made_while_mind_writes_is_of_one_moment(either):
 def test_a_restore_that_is_killed_leaves_the_old_home_or_is_finished_by_the_next(either):
     world, mind = either.start(hand=False), either.mind
     mind.cli("backup", backup := world.root / "mind.backup")
-    points = ["loading", "loaded"] if world.database else ["prepared", "moved:1", "moved:2", "moved:6"]
-    for number, point in enumerate(points):
+    on_sqlite = ["mind.restore.prepared", "mind.restore.moved", "mind.restore.moved:2", "mind.restore.moved:6"]
+    for number, point in enumerate(["mind.restore.loading", "mind.restore.loaded"] if world.database else on_sqlite):
         world.ask(say(words := f"Said after the backup, time {number}."), conversation="later")
         mind.kill()
-        mind.cli("restore", backup, ok=False, env={"HALFPI_CRASH_AT": f"mind.restore.{point}"})
-        if point == "prepared":
+        mind.cli("restore", backup, ok=False, env={"HALFPI_CRASH_AT": point})
+        if point == "mind.restore.prepared":
             mind.start()
             assert words in world.call("export", "later")
             continue
