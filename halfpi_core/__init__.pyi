@@ -32,6 +32,7 @@ from ._secrets import PackSecret
 from ._statements import ApprovalStatement, GrantStatement, PackScope, Scope, verify_call
 from ._stopping import Stopping
 from ._web import WebUrl, announcing_web, check_web_url, pairing_link, running_web_process, running_web_url
+from ._wording import counted, shortened
 
 __all__ = [
     "CLOCK",
@@ -65,6 +66,7 @@ __all__ = [
     "check_prefix",
     "check_web_url",
     "clock_seconds",
+    "counted",
     "crash_point",
     "decode_text",
     "decode_writing",
@@ -80,6 +82,7 @@ __all__ = [
     "read_cues",
     "running_web_process",
     "running_web_url",
+    "shortened",
     "simple_words",
     "transcript_lines",
     "verdict_of",

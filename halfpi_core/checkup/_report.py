@@ -8,6 +8,7 @@ import typer
 
 from gateway_core import VERSION
 from gateway_core.wire import Check, Record
+from halfpi_core._wording import counted
 from halfpi_core.console import print_json, printable, warn
 
 NoModel = Annotated[bool, typer.Option("--no-model", help="Ask no model, and so spend no tokens.")]
@@ -39,7 +40,7 @@ def finish(checks: Sequence[Check], *, as_json: bool, mind_key: str | None = Non
             print(printable(subject, one_line=True))
             _print_checks([check for check in checks if check.subject == subject])
         spent = f"It spent {tokens:,} tokens, which `halfpi usage` counts." if tokens else "It spent no tokens."
-        warnings = f"{counts['warning']} warning{'s' * (counts['warning'] != 1)}"
+        warnings = counted(counts["warning"], "warning")
         print(f"\nHalf-Pi {VERSION}: {counts['ok']} ok, {warnings}, {counts['failed']} failed. {spent}")
     raise typer.Exit(1 if counts["failed"] else 0)
 

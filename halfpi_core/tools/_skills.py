@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 from halfpi_core import _limits as limits
 from halfpi_core._errors import HalfPiError
+from halfpi_core._wording import shortened
 from halfpi_core.tools._device import Device
 from halfpi_core.tools._folder import children
 from halfpi_core.tools._names import shown
@@ -41,7 +42,7 @@ def list_skills(folders: Sequence[Place], device: Device) -> str:
         return ""
     room = limits.SKILLS_CHARS - sum(len(skill.name) + len(skill.path) for skill in listed)
     each = min(limits.SKILL_DESCRIPTION_CHARS, max(1, room // len(listed)))
-    lines = [f"- {skill.name} ({skill.path}): {_shortened(skill.description, each)}" for skill in listed]
+    lines = [f"- {skill.name} ({skill.path}): {shortened(skill.description, each)}" for skill in listed]
     more = ["There are more; list_files finds them."] * (len(skills) > len(listed))
     return "\n".join([_HEADING, *lines, *more])
 
@@ -91,7 +92,7 @@ def _read(place: Place, device: Device) -> _Skill | None:
     if not (description := device.mask(_field(front, "description"))) or len(str(place)) > limits.NAME_BYTES:
         return None
     name = device.mask(_field(front, "name") or shown(place.path.parent.name))
-    return _Skill(_shortened(name, limits.SKILL_NAME_CHARS), description, device.mask(str(place)))
+    return _Skill(shortened(name, limits.SKILL_NAME_CHARS), description, device.mask(str(place)))
 
 
 def _field(front: str, key: str) -> str:
@@ -115,7 +116,3 @@ def _unquoted(value: str) -> str:
         if isinstance(text := yaml.load(value, yaml.BaseLoader), str):
             return text
     return value
-
-
-def _shortened(text: str, chars: int) -> str:
-    return text if len(text) <= chars else f"{text[: chars - 1]}…"

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from gateway_core.wire import NotificationKind, TargetInfo
-from halfpi_core import HalfPiError, decode_text
+from halfpi_core import HalfPiError, counted, decode_text
 from halfpi_core.console import print_json, print_table, printable, warn
 from halfpi_face._cli.options import Json, RequestId, report, stands_alone, with_face
 from halfpi_face._client.connecting import load_pairing
@@ -134,7 +134,7 @@ def _print_targets(targets: list[TargetInfo]) -> None:
     for target in (target for target in targets if target.undelivered):
         print(printable(f"\nNot delivered to {target.name}:"))
         for each in target.undelivered:
-            tried = f", {each.attempts} attempt{'s' * (each.attempts != 1)}" if each.attempts else ""
+            tried = f", {counted(each.attempts, 'attempt')}" if each.attempts else ""
             print(printable(f"  {_when(each.created_at)}  {each.title} ({each.status}{tried}). {each.reason}"))
 
 

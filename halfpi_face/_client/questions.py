@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from gateway_core import wire
 from gateway_core.wire import ApprovalInfo
-from halfpi_core import ApprovalStatement
+from halfpi_core import ApprovalStatement, counted
 from halfpi_face._errors import InvalidArgument
 from halfpi_face._limits import ANSWER_CHARS
 
@@ -36,7 +36,7 @@ def check_answers(call: ApprovalInfo | ApprovalStatement, answers: Sequence[str]
     if answers and not asked:
         raise InvalidArgument("This call asks no question.", "Approve it without an answer, or deny it.")
     if len(answers) != asked:
-        cause = f"The agent asks {asked} question{'s' * (asked > 1)}, and needs an answer to each."
+        cause = f"The agent asks {counted(asked, 'question')}, and needs an answer to each."
         raise InvalidArgument(cause, "Give --answer once for each, in order. `halfpi approvals` shows them.")
     for answer in answers:
         _check(answer)

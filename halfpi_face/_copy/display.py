@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from halfpi_core import counted
 from halfpi_core.console import printable, warn
 from halfpi_face._copy.records import Copied, CopyState
 
@@ -42,6 +43,6 @@ def progress() -> Iterator[Callable[[CopyState], None]]:
 
 def sentence(copied: Copied) -> str:
     counts = ((copied.files, "file"), (copied.folders, "folder"), (copied.links, "link"), (copied.size, "byte"))
-    *entries, size = (f"{n:,} {noun}{'s' * (n != 1)}" for n, noun in counts if n or noun == "byte")
+    *entries, size = (counted(n, noun) for n, noun in counts if n or noun == "byte")
     path = "the workspace" if copied.path == "." else printable(copied.path, one_line=True)
     return f"Copied {', '.join(entries)} ({size}) to {path}. SHA-256 {copied.sha256[:12]}… checked; turn {copied.turn}."

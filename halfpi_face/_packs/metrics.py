@@ -1,6 +1,7 @@
 """The values of its state that a pack wants shown."""
 
 from gateway_core.wire import PackDetail
+from halfpi_core import shortened
 from halfpi_face._client.face import Face
 from halfpi_face._errors import Refused
 from halfpi_face._packs.limits import METRIC_CHARS
@@ -20,4 +21,4 @@ async def metrics_of(face: Face, pack: PackDetail) -> list[tuple[str, str]]:
 
 def _short(text: str) -> str:
     line = " ".join(text.split())
-    return line if len(line) <= METRIC_CHARS else f"{line[: METRIC_CHARS - 1]}…"
+    return shortened(line, METRIC_CHARS)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from gateway_core.wire import Card, CardFile, Given, MemoryStatus, RunInfo, Verification
+from halfpi_core import shortened
 from halfpi_core.console import printable
 from halfpi_face._limits import GIST_CHARS, SUMMARY_FILES
 from halfpi_face._terminal.calls import Line, exact
@@ -106,7 +107,7 @@ def _given(given: Given) -> str:
 
 def _gist(text: str) -> str:
     line = " ".join(text.split())
-    return exact(line if len(line) <= GIST_CHARS else line[: GIST_CHARS - 1] + "…")
+    return exact(shortened(line, GIST_CHARS))
 
 
 def _file(file: CardFile) -> Line:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 
 from gateway_core.wire import PackFiles, PackRunInfo, PackStats
+from halfpi_core import counted
 from halfpi_core.console import print_table, printable, warn
 from halfpi_face._terminal.records import field_texts, local_time
 from halfpi_face._terminal.spending import money, share
@@ -69,7 +70,7 @@ def stats_texts(stats: PackStats, most_skips: int) -> Iterator[str]:
         wait = (
             f"{duration(stats.mean_approval_wait_s)} on average and {duration(stats.longest_approval_wait_s)} at most"
         )
-        wait += f", over {stats.waited:,} run{'s' * (stats.waited != 1)}"
+        wait += f", over {counted(stats.waited, 'run')}"
     skipped = (
         f"{local_time(skip.at)}  {skip.trigger}{f' ({skip.count:,} times)' * (skip.count > 1)}: {skip.reason}"
         for skip in stats.skips[:most_skips]

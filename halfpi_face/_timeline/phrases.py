@@ -11,6 +11,7 @@ from gateway_core.wire import (
     WhyTurn,
     WhyUndo,
 )
+from halfpi_core import counted
 
 UNRECORDED = "Edits made outside Half-Pi leave none, and deleting a conversation erases its own."
 UNCERTAIN = "Uncertain: something else may have made this change."
@@ -54,7 +55,7 @@ def deed(entry: TimelineEntry) -> str:
             return f"{status.capitalize()}{by}" if entry.by else f"Approval {status}"
         case "change":
             noun = "folder" if entry.files and entry.files[0].path.endswith("/") else "file"
-            many = f"{entry.file_count:,} {noun}{'s' * (entry.file_count != 1)}" if entry.file_count else "files"
+            many = counted(entry.file_count, noun) if entry.file_count else "files"
             return f"{'Restored' if entry.undoes else 'Changed'} {many} on {entry.hand}"
         case "verification":
             return f"{_VERDICTS.get(entry.status or '', status)} on {entry.hand}"

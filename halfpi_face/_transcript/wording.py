@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from gateway_core.wire import Given
+from halfpi_core import counted
 
 _VERBS = {
     "exec_command": "Run",
@@ -29,15 +30,11 @@ def verb(tool: str | None) -> str:
     return _VERBS.get(tool or "", tool or "")
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def given(things: Iterable[Given]) -> str:
     kinds = Counter(each.kind for each in things)
     words = {
         "memory": "1 memory" if kinds["memory"] == 1 else f"{kinds['memory']:,} memories",
-        "passage": count(kinds["passage"], "passage"),
+        "passage": counted(kinds["passage"], "passage"),
         "instructions": "instructions",
     }
     return ", ".join(said for kind, said in words.items() if kind in kinds)

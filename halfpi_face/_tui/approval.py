@@ -13,13 +13,13 @@ from textual import events
 from textual.timer import Timer
 
 from gateway_core.wire import Role
+from halfpi_core import counted
 from halfpi_face._client.approving import Standing, likely_prefix
 from halfpi_face._client.signing import Approval
 from halfpi_face._errors import InvalidArgument
 from halfpi_face._limits import TYPING_PAUSE_S
 from halfpi_face._terminal.calls import Line, describe_call, exact
 from halfpi_face._terminal.records import place
-from halfpi_face._transcript import wording
 from halfpi_face._tui import questions
 from halfpi_face._tui import text as t
 from halfpi_face._tui.dialogs.base import Question
@@ -182,7 +182,7 @@ class ApprovalPanel(Rows):
         if self._hidden_rows:
             body = [
                 *body[: room - 1],
-                t.label(f"… {wording.count(self._hidden_rows, 'more row')}; v shows all", t.WARN),
+                t.label(f"… {counted(self._hidden_rows, 'more row')}; v shows all", t.WARN),
             ]
         return [*head, *body, *[Text()] * (len(body) < room), *t.wrap(self._keys(), width)]
 

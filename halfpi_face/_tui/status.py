@@ -8,6 +8,7 @@ from rich.style import Style
 from rich.text import Text
 
 from gateway_core.wire import HandInfo, Mode
+from halfpi_core import counted
 from halfpi_face._terminal.records import place
 from halfpi_face._transcript import wording
 from halfpi_face._tui import text as t
@@ -122,6 +123,6 @@ def signals(session: Session) -> Text:
     proposals = session.survey.awaiting.memories + session.survey.awaiting.items
     return t.dotted(
         label(f"{proposals:,} to /review" if proposals else "", ACCENT),
-        label(wording.count(tasks, "task") if tasks else "", ACCENT),
-        label(f"{wording.count(elsewhere, 'approval')} elsewhere: Ctrl+G" if elsewhere else "", f"bold {WARN}"),
+        label(counted(tasks, "task") if tasks else "", ACCENT),
+        label(f"{counted(elsewhere, 'approval')} elsewhere: Ctrl+G" if elsewhere else "", f"bold {WARN}"),
     )

@@ -10,7 +10,7 @@ from functools import partial
 from threading import Event
 
 from gateway_core.wire import Outcome, RunStatus
-from halfpi_core import crash_point
+from halfpi_core import counted, crash_point
 from halfpi_core.tools import Place, UndoArguments, Workspace, shown
 from halfpi_hand.checkpoints import limits, restore
 from halfpi_hand.checkpoints.capture import look
@@ -180,7 +180,7 @@ def outcome_of(store: Store, record: Record, restored: int) -> Outcome:
     by_reason: defaultdict[str, list[str]] = defaultdict(list)
     for path, reason in sorted(store.get_json(record.kept).items()):
         by_reason[reason].append(shown(path))
-    first = f"Restored {restored:,} file{'s' * (restored != 1)}."
+    first = f"Restored {counted(restored, 'file')}."
     if not restored and record.changes:
         first = "Restored only folders."
     elif not (restored or by_reason):

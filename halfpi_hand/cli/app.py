@@ -6,7 +6,7 @@ import typer
 
 from gateway_core import VERSION, Pairing, set_url
 from gateway_core.wire import Kind
-from halfpi_core import lock_holder
+from halfpi_core import counted, lock_holder
 from halfpi_core.console import print_json, print_table, printable
 from halfpi_hand.cli import agent, trust, workspace, worktree
 from halfpi_hand.cli.doctor import doctor
@@ -69,7 +69,7 @@ def stop() -> None:
     from halfpi_hand.stopping import stop_everything
 
     was_running, commands = stop_everything(HandFiles.of_this_home())
-    ended = f" Ended {commands} running command{'s' * (commands > 1)}." if commands else ""
+    ended = f" Ended {counted(commands, 'running command')}." if commands else ""
     print(("Stopped the Hand." if was_running else "The Hand was not running.") + ended)
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pydantic import JsonValue
 
 from gateway_core.wire import Image, JsonObject, Outcome, RunStatus
-from halfpi_core import HalfPiError
+from halfpi_core import HalfPiError, counted
 from halfpi_core.tools import image_of, masked_slice
 from halfpi_hand.mcp import limits
 from halfpi_hand.mcp.connection import Mask, sendable
@@ -38,7 +38,7 @@ def outcome_of(result: JsonObject, mask: Mask) -> Outcome:
     if (structured := result.get("structuredContent")) is not None and not _is_told(structured, texts):
         texts.append(json.dumps(structured, ensure_ascii=False))
     output, cut = _bounded(sendable("\n".join(texts)), mask)
-    shown = [f"The result has {len(images)} image{'s' * (len(images) > 1)}."] * bool(images)
+    shown = [f"The result has {counted(len(images), 'image')}."] * bool(images)
     return Outcome(
         status=RunStatus.FAILED if result.get("isError") else RunStatus.SUCCEEDED,
         output=output,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from gateway_core.wire import Access, ChangedFile, CopySummary, Outcome, RunStatus
-from halfpi_core import HalfPiError, ToolFailed, ToolRefused
+from halfpi_core import HalfPiError, ToolFailed, ToolRefused, counted
 from halfpi_core.tools import RECEIVE_TOOL, Fence, Workspace, shown
 from halfpi_core.transfer import Kind, Landing, Listing, Note, Notes, stoppable
 from halfpi_hand.checkpoints.arrivals import Arrival
@@ -87,4 +87,4 @@ def _changed(landing: Landing) -> Iterator[ChangedFile]:
 def _remark(summary: CopySummary) -> str:
     some = " Some entries were left out." if summary.skipped else ""
     where = "the workspace" if summary.path == "." else summary.path
-    return f"Copied {summary.size:,} byte{'s' * (summary.size != 1)} to {where}.{some}"
+    return f"Copied {counted(summary.size, 'byte')} to {where}.{some}"

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from halfpi_core import ToolFailed
+from halfpi_core import ToolFailed, counted
 from halfpi_core.tools import WORKTREES, open_folder
 from halfpi_hand.policy.model import WORKSPACE_NAME, OfferedFolder, Policy
 from halfpi_hand.sandbox.git import Repository, repository_of
@@ -69,7 +69,7 @@ class Worktree:
         if status is None or index is None:
             return "files that git cannot check"
         if count := status.count("\n"):
-            return f"{count:,} uncommitted file{'s' * (count > 1)}"
+            return counted(count, "uncommitted file")
         submodules = (row.partition("\t")[2] for row in index.split("\0") if row.startswith("160000"))
         if any(entries(f"{self.path}/{name}") for name in submodules):
             return "submodules, which may hold work of their own"

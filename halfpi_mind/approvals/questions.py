@@ -5,6 +5,7 @@ import json
 from pydantic import TypeAdapter, ValidationError
 
 from gateway_core.wire import Decide, JsonObject, Question
+from halfpi_core import counted
 from halfpi_mind.conversations.desk import Desk
 from halfpi_mind.errors import Invalid
 from halfpi_mind.runs.records import Run
@@ -36,7 +37,7 @@ def keep_answers(desk: Desk, run: Run, command: Decide) -> None:
         return
     wanted = len(questions_in(run.arguments(desk.tx)))
     if len(command.answers) != wanted or not all(answer.strip() for answer in command.answers):
-        raise Invalid(f"The agent needs {wanted} answer{'s' * (wanted != 1)}. Give one for each question, or deny it.")
+        raise Invalid(f"The agent needs {counted(wanted, 'answer')}. Give one for each question, or deny it.")
     if any(desk.redact(answer) != answer for answer in command.answers):
         raise Invalid("That answer holds the model's key. The question stays open.")
     run.update(desk.tx, answers=desk.put(Shown(text="\n".join(command.answers)), json.dumps(command.answers)))

@@ -6,6 +6,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import bindparam, func, select
 
 from gateway_core.wire import CatalogueInfo, Listing, SkippedPack
+from halfpi_core import shortened
 from halfpi_core.packs import Bundle, Manifest
 from halfpi_mind.catalogues import limits
 from halfpi_mind.errors import Conflict, Invalid, NotFound, OverLimit
@@ -74,16 +75,13 @@ def named(reader: Reader, name: str) -> Catalogue:
 
 
 def listing_of(manifest: Manifest, digest: str) -> Listing:
-    def cut(text: str, most: int = limits.WORD_CHARS) -> str:
-        return text if len(text) <= most else f"{text[: most - 1]}…"
-
     return Listing(
         name=manifest.name,
-        version=cut(manifest.version),
-        description=cut(manifest.description, limits.DESCRIPTION_CHARS),
-        type=cut(manifest.type),
-        tags=tuple(map(cut, manifest.tags[: limits.TAGS])),
-        author=cut(manifest.author),
+        version=shortened(manifest.version, limits.WORD_CHARS),
+        description=shortened(manifest.description, limits.DESCRIPTION_CHARS),
+        type=shortened(manifest.type, limits.WORD_CHARS),
+        tags=tuple(shortened(tag, limits.WORD_CHARS) for tag in manifest.tags[: limits.TAGS]),
+        author=shortened(manifest.author, limits.WORD_CHARS),
         digest=digest,
     )
 

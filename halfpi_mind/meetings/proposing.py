@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from gateway_core.wire import ItemKind
+from halfpi_core import counted
 from halfpi_mind.conversations.desk import Desk
 from halfpi_mind.conversations.jobs import Think
 from halfpi_mind.documents.records import Document
@@ -82,7 +83,7 @@ def _propose(desk: Desk, turn: Turn, meeting: Meeting, proposal: Proposal, known
 
 def _summary(desk: Desk, turn: Turn, meeting: Meeting) -> str:
     new = [item.kind for item in items_of(desk.tx, meeting.id) if item.created_at >= turn.created_at]
-    counts = [f"{n} {noun}{'s' * (n != 1)}" for kind, noun in _NOUNS.items() if (n := new.count(kind))]
+    counts = [counted(n, noun) for kind, noun in _NOUNS.items() if (n := new.count(kind))]
     found = f"Found {', '.join(counts)}." if counts else "Found no new decision, action item or risk."
     dropped = f" Dropped {meeting.dropped} that had no real quotation or made no sense." * bool(meeting.dropped)
     return found + dropped

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
+from halfpi_core import shortened
 from halfpi_mind.notifications import limits, markup
 from halfpi_mind.notifications.errands import Part
 
@@ -17,21 +18,17 @@ def body(parts: Sequence[Part], family: str, form: str, room: int) -> str:
     return text
 
 
-def cut(text: str, chars: int) -> str:
-    return text if len(text) <= chars else f"{text[: chars - 1]}…"
-
-
 def _ever_shorter(parts: Sequence[Part]) -> Iterator[Sequence[Part]]:
     """First the long lines give way, then the last parts, and then the first one's text. The title has the count."""
     yield parts
     for chars in limits.SHORTER_LINE_CHARS:
-        parts = [Part("\n".join(cut(line, chars) for line in text.split("\n")), link) for text, link in parts]
+        parts = [Part("\n".join(shortened(line, chars) for line in text.split("\n")), link) for text, link in parts]
         yield parts
     for count in range(len(parts) - 1, 0, -1):
         yield parts[:count]
     text, link = parts[0]
     for chars in range(len(text) - 1, 0, -1):
-        yield [Part(cut(text, chars), link)]
+        yield [Part(shortened(text, chars), link)]
 
 
 def _fits(text: str, family: str, room: int) -> bool:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from sqlalchemy import bindparam, func, select
 
 from gateway_core.wire import NotificationKind
+from halfpi_core import shortened
 from halfpi_mind.config import MindConfig
-from halfpi_mind.notifications import fitting, limits, records
+from halfpi_mind.notifications import limits, records
 from halfpi_mind.notifications.attention import Attention
 from halfpi_mind.notifications.records import Notification, State
 from halfpi_mind.store.schema import notifications
@@ -91,4 +92,4 @@ def erase(transaction: Transaction, conversation: str) -> None:
 def _one_line(text: str) -> str:
     words = " ".join(text[: 10 * limits.LINE_CHARS].split())
     line = "".join(character if character.isprintable() or character in _JOINERS else "\ufffd" for character in words)
-    return fitting.cut(line, limits.LINE_CHARS)
+    return shortened(line, limits.LINE_CHARS)

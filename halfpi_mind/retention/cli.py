@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from halfpi_core import HalfPiError, private_folder
+from halfpi_core import HalfPiError, counted, private_folder
 from halfpi_core.console import print_json, print_table
 
 _Amount = float | None
@@ -47,12 +47,8 @@ def storage(
     rows = [(name, _mb(size).rjust(10), fate) for sizes, fate in groups for name, size in sizes.items()]
     print_table(("WHAT", "SIZE".rjust(10), ""), rows, "")
     print(f"\nWith {', '.join(f'{name} = {value:g}' for name, value in settings)}, a sweep would now")
-    print(f"  let go of about {_mb(found.due_bytes)} of output, from {_counted(found.due_turns, 'turn')}")
-    print(f"  delete {_counted(found.due_conversations, 'conversation')}")
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    print(f"  let go of about {_mb(found.due_bytes)} of output, from {counted(found.due_turns, 'turn')}")
+    print(f"  delete {counted(found.due_conversations, 'conversation')}")
 
 
 def _mb(size: int) -> str:

@@ -5,12 +5,11 @@ from typing import Annotated
 import typer
 
 from gateway_core.wire import CatalogueInfo, Listing
-from halfpi_core import HalfPiError
+from halfpi_core import HalfPiError, counted
 from halfpi_core.console import print_json, print_table, printable, warn
 from halfpi_face._cli.options import Json, Limit, RequestId, report, stands_alone, with_face
 from halfpi_face._client.face import Face
 from halfpi_face._errors import ConnectionFailed, FaceError
-from halfpi_face._transcript.wording import count
 
 commands = typer.Typer()
 catalogue = typer.Typer()
@@ -116,7 +115,7 @@ def _held(listing: Listing) -> str:
 
 
 def _summary(info: CatalogueInfo) -> str:
-    return f"The catalogue {info.name} has {count(info.packs, 'pack')}, at {info.commit[:10]}."
+    return f"The catalogue {info.name} has {counted(info.packs, 'pack')}, at {info.commit[:10]}."
 
 
 def _warn_of_skipped(info: CatalogueInfo) -> None:

@@ -5,10 +5,9 @@ import shlex
 from rich.text import Text
 
 from gateway_core.wire import DocumentInfo
-from halfpi_core import HalfPiError
+from halfpi_core import HalfPiError, counted
 from halfpi_face._documents import display, limits
 from halfpi_face._documents.records import DocumentProgress, DocumentReport
-from halfpi_face._transcript import wording
 from halfpi_face._tui import text as t
 from halfpi_face._tui.commands.context import Context
 from halfpi_face._tui.dialogs.base import Confirmation
@@ -61,7 +60,7 @@ async def _browse(context: Context, project: str | None) -> None:
 
 def _item(document: DocumentInfo) -> Item:
     state = t.label("not re-read", t.WARN) if document.problem else t.label(document.format, t.DIM)
-    detail = f"{document.project} · {document.device or 'upload'} · {wording.count(document.passages, 'passage')}"
+    detail = f"{document.project} · {document.device or 'upload'} · {counted(document.passages, 'passage')}"
     return Item(document.id, t.label(document.name), state, t.label(detail, t.DIM))
 
 

@@ -3,7 +3,7 @@
 from rich.text import Text
 
 from gateway_core.wire import Card, RunInfo
-from halfpi_core import HalfPiError
+from halfpi_core import HalfPiError, counted
 from halfpi_face._limits import LOOK_BACK_TURNS
 from halfpi_face._terminal.cards import evidence
 from halfpi_face._terminal.records import outcome
@@ -26,14 +26,14 @@ async def diff(context: Context, turn: str) -> None:
     rows = patch(await context.face.diff(card.turn))
     if len(rows) > PAGER_LINES:
         rows[PAGER_LINES:] = [t.label(f"… `halfpi diff {card.turn}` prints the rest", t.WARN)]
-    await context.show(Pager(f"Changes to {wording.count(len(card.changed_files), 'file')}", rows))
+    await context.show(Pager(f"Changes to {counted(len(card.changed_files), 'file')}", rows))
 
 
 async def undo(context: Context, turn: str) -> None:
     card = await _changes(context, turn)
     files = card.changed_files
     details = [t.from_line(line) for line in evidence(card)[: min(len(files), _NAMED_FILES)]]
-    title = f"Take back the changes to {wording.count(len(files), 'file')}?"
+    title = f"Take back the changes to {counted(len(files), 'file')}?"
     if await context.show(Confirmation(title, details, "undo")):
         await context.face.undo(card.turn)
 
@@ -98,7 +98,7 @@ async def usage(context: Context, _: str) -> None:
     rows.append(Text())
     for day in report.days:
         used = f"{wording.tokens(day.usage.input_tokens)} in, {wording.tokens(day.usage.output_tokens)} out"
-        facts = (day.model, wording.count(day.calls, "call"), used, wording.cost(day.cost_usd))
+        facts = (day.model, counted(day.calls, "call"), used, wording.cost(day.cost_usd))
         rows.append(t.label(f"{day.day}  ", t.DIM) + t.dotted(*map(t.label, facts)))
     await context.show(Pager("Usage", rows))
 

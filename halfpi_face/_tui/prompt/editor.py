@@ -13,8 +13,8 @@ from textual.keys import Keys
 from textual.message import Message
 from textual.widgets import TextArea
 
+from halfpi_core import counted
 from halfpi_core.console import printable
-from halfpi_face._transcript import wording
 from halfpi_face._tui import text as t
 from halfpi_face._tui.limits import MENU_ROWS, PASTE_CHARS, PASTE_LINES
 from halfpi_face._tui.prompt.completion import Completer, Suggestion
@@ -153,7 +153,7 @@ class Prompt(TextArea, inherit_bindings=False):
         lines = text.removesuffix("\n").count("\n") + 1
         if lines <= PASTE_LINES and len(text) <= PASTE_CHARS and printable(text) == text:
             return text
-        size = wording.count(lines, "line") if lines > 1 else wording.count(len(text), "character")
+        size = counted(lines, "line") if lines > 1 else counted(len(text), "character")
         self._pastes[label := f"[Pasted #{len(self._pastes) + 1}: {size}]"] = text
         return label
 

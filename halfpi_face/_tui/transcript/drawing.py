@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from gateway_core.wire import Card, FileDiff, MemoryInfo, MemoryStatus
+from halfpi_core import counted
 from halfpi_face._terminal.calls import exact
 from halfpi_face._terminal.cards import evidence
 from halfpi_face._terminal.records import outcome, place
@@ -71,10 +72,10 @@ def _request(request: Request, width: int, unfolded: bool, me: str) -> list[Text
     shown = whole if unfolded or not foldable(request) else whole[: REQUEST_ROWS * 80]
     rows = t.prose(shown, width - 2, "bold")
     if foldable(request) and not unfolded:
-        rows = [*rows[: REQUEST_ROWS - 1], label(f"▸ {wording.count(len(whole), 'character')} in all", DIM)]
+        rows = [*rows[: REQUEST_ROWS - 1], label(f"▸ {counted(len(whole), 'character')} in all", DIM)]
     remarks = t.dotted(
         label(f"from {event.by}" if event.by not in (None, me) else "", DIM),
-        label(f"with {wording.count(event.images, 'image')}" if event.images else "", DIM),
+        label(f"with {counted(event.images, 'image')}" if event.images else "", DIM),
     )
     return hang([*rows, remarks] if remarks else rows, label("❯ ", f"bold {ACCENT}"))
 
@@ -146,7 +147,7 @@ def _result(result: Result, width: int, unfolded: bool) -> list[Text]:
         facts += [Text(), *(row for line in changes[:CARD_DIFF_LINES] for row in t.chop(line, width - 4))]
         if len(changes) > CARD_DIFF_LINES:
             facts.append(label("… /diff shows the rest", WARN))
-    title = f"{'Restored' if card.undoes else 'Changed'} {wording.count(len(card.changed_files), 'file')}"
+    title = f"{'Restored' if card.undoes else 'Changed'} {counted(len(card.changed_files), 'file')}"
     head = Text.assemble(("▾ " if unfolded else "▸ ", ACCENT), (title, "bold"))
     actions = t.keys(("/diff", "shows it"), ("/undo", "takes it back"))
     body = [*facts, *filter(None, [_spent(card)])]
@@ -165,10 +166,10 @@ def _spent(card: Card) -> Text:
     if not card.model:
         return Text()
     used = card.usage
-    counted = f"{wording.tokens(used.input_tokens)} in, {wording.tokens(used.output_tokens)} out"
+    spent = f"{wording.tokens(used.input_tokens)} in, {wording.tokens(used.output_tokens)} out"
     parts = (
         card.model,
-        counted if used.input_tokens or used.output_tokens else "tokens unknown",
+        spent if used.input_tokens or used.output_tokens else "tokens unknown",
         wording.cost(card.cost_usd),
     )
     return label(" · ".join(parts), DIM)

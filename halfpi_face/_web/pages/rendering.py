@@ -8,6 +8,7 @@ from urllib.parse import quote
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from halfpi_core import counted
 from halfpi_core.console import printable
 from halfpi_core.packs import as_text
 from halfpi_face._terminal import meetings
@@ -62,7 +63,7 @@ templates.globals["icon"] = icon
 templates.filters |= {
     "as_text": as_text,
     "cost": wording.cost,
-    "counted": wording.count,
+    "counted": counted,
     "due": meetings.due,
     "duration": wording.duration,
     "exact": exact,

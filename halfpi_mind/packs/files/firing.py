@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from sqlalchemy import func, select
 
 from gateway_core.wire import FilesChanged
+from halfpi_core import counted
 from halfpi_core.packs import EventType
 from halfpi_mind.devices.records import Device
 from halfpi_mind.packs import events, lifecycle
@@ -109,7 +110,7 @@ def _queue(tx: Transaction, watch: Watch, changes: Changes, cause: PackRun | Non
         "more": changes.more,
     }
     count = len(changes.files) + changes.more
-    subject = f"{count:,} file{'s' * (count != 1)} in {watch.workspace}"  # names are input, which may not be logged
+    subject = f"{counted(count, 'file')} in {watch.workspace}"  # names are input, which may not be logged
     priority = max((each.priority for each in pack.manifest(tx).triggers.of(EventType.FILE_CHANGED)), default=0)
     event = events.Event(EventType.FILE_CHANGED, subject, json.dumps(data, ensure_ascii=False), cause)
     events.queue_event(tx, pack, event, priority)

@@ -3,6 +3,7 @@
 from sqlalchemy import ColumnElement, func, select
 
 from gateway_core.wire import ListPackRuns, PackRunInfo, PackRunStatus, PackSkip, PackStats
+from halfpi_core import shortened
 from halfpi_mind.packs import limits, skips
 from halfpi_mind.packs.records import Pack, PackRun, find_pack, find_pack_run
 from halfpi_mind.store.schema import pack_runs, spending
@@ -64,4 +65,4 @@ def _listed(pack: Pack) -> ColumnElement[bool]:
 
 
 def _start(text: str | None) -> str | None:
-    return text if text is None or len(text) <= limits.LISTED_CHARS else f"{text[: limits.LISTED_CHARS - 1]}…"
+    return text and shortened(text, limits.LISTED_CHARS)

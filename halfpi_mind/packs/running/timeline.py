@@ -10,7 +10,7 @@ from urllib.parse import quote
 from sqlalchemy import ColumnElement, Row, func, select
 
 from gateway_core.wire import JsonObject, PackRunStatus, PackTrigger, TurnStatus
-from halfpi_core import Arguments
+from halfpi_core import Arguments, shortened
 from halfpi_core.packs import firings, zone_named
 from halfpi_mind.approvals.states import State as Answer
 from halfpi_mind.errors import Forbidden, Invalid
@@ -164,4 +164,4 @@ class _Words:
         shown = contents.shown(self._reader, content)
         text = (shown.text or shown.error or shown.subject or "")[: 4 * limits.TIMELINE_TEXT_CHARS]
         line = " ".join(text.split())
-        return line[: limits.TIMELINE_TEXT_CHARS - 1] + "…" if len(line) > limits.TIMELINE_TEXT_CHARS else line or None
+        return shortened(line, limits.TIMELINE_TEXT_CHARS) or None

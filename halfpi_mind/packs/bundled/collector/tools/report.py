@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+from halfpi_core import counted, shortened
 from halfpi_core.packkit import markdown_link, markdown_text
 
 from . import limits
@@ -46,7 +47,7 @@ def _headline(sources: Sequence[Source], news: Sequence[News], baselines: Mappin
     counts, failing = Counter(each.what for each in news), sum(bool(source.problem) for source in sources)
     found = " and ".join(f"{counts[what]:,} {what}" for what in (What.NEW, What.CHANGED) if counts[what])
     start = found or ("A baseline" if len(baselines) == len(sources) - failing > 0 else "Nothing new")
-    return f"{start} from {_counted(len(sources), 'source')}" + (f"; {failing} cannot be read." if failing else ".")
+    return f"{start} from {counted(len(sources), 'source')}" + (f"; {failing} cannot be read." if failing else ".")
 
 
 def _notes(sources: Sequence[Source], news: Sequence[News], baselines: Mapping[str, int]) -> Iterator[str]:
@@ -56,7 +57,7 @@ def _notes(sources: Sequence[Source], news: Sequence[News], baselines: Mapping[s
             again = f" ({source.failures:,} times in a row)" if source.failures > 1 else ""
             yield f"- Cannot read {_name(source)}{again}: {markdown_text(source.problem)}"
         elif source.entry in baselines:
-            yield f"- Now watching {_name(source)}: {source.kind}, {_counted(baselines[source.entry], 'item')}"
+            yield f"- Now watching {_name(source)}: {source.kind}, {counted(baselines[source.entry], 'item')}"
         elif source.entry in recovered:
             yield f"- {_name(source)} can be read again"
 
@@ -71,7 +72,7 @@ def _item(item: News) -> Iterator[str]:
         else:
             yield f"  - {'Added' if now else 'Removed'}: {_excerpt(now or was)}"
     if item.change_count > limits.LISTED_CHANGES:
-        yield f"  - and {_counted(item.change_count - limits.LISTED_CHANGES, 'more line')}"
+        yield f"  - and {counted(item.change_count - limits.LISTED_CHANGES, 'more line')}"
 
 
 def _name(source: Source) -> str:
@@ -80,12 +81,8 @@ def _name(source: Source) -> str:
 
 
 def _short(text: str) -> str:
-    return text if len(text) <= limits.EXCERPT_CHARS else f"{text[: limits.EXCERPT_CHARS - 1]}…"
+    return shortened(text, limits.EXCERPT_CHARS)
 
 
 def _excerpt(text: str) -> str:
     return markdown_text(text.replace("\n", " / "), limits.EXCERPT_CHARS)
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
+from halfpi_core import counted
 from halfpi_core.packkit import markdown_link, markdown_text
 
 from . import limits
@@ -39,7 +40,7 @@ def _headline(account: Account) -> str:
     said = f"{account.requests_done:,} done, {counts.failed:,} failed, {counts.waiting:,} waiting on you"
     said = "A quiet period: no request ended, nothing failed and nothing waits on you" if account.quiet else said
     if runs:
-        said += f"; {_counted(runs, 'pack run')} completed"
+        said += f"; {counted(runs, 'pack run')} completed"
     return _sourced(said, account, "halfpi timeline")
 
 
@@ -65,12 +66,12 @@ def _approval(approval: Approval) -> str:
 
 
 def _pack(pack: PackTally) -> str:
-    line = f"{_text(pack.name)}: {pack.done:,} completed, {pack.failed:,} failed, {_counted(pack.tokens, 'token')}"
+    line = f"{_text(pack.name)}: {pack.done:,} completed, {pack.failed:,} failed, {counted(pack.tokens, 'token')}"
     return _sourced(line, pack, f"halfpi pack runs {pack.name}")
 
 
 def _spent(spent: Spent) -> str:
-    line = _counted(spent.tokens, "token")
+    line = counted(spent.tokens, "token")
     if spent.tokens and spent.cost_usd is None:
         line += "; the cost is unknown, since a model has no price"
     elif spent.cost_usd:
@@ -88,7 +89,3 @@ def _text(text: str | None) -> str:
 
 def _time(moment: datetime) -> str:
     return f"{moment:%a} {moment.day} {moment:%b %H:%M}"
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
