@@ -1,6 +1,7 @@
 from ._addresses import Heard, Keeping, NewAddress
 from ._agents import AgentAnswer, AgentNote, FetchedNotes, FetchNotes, Question
 from ._announcing import Announce, Announcement, Hearer, ShowAnnouncement
+from ._audit import AuditEntry, ReadAudit
 from ._base import ONE_LINE, Id, JsonObject, Message, Record, complaint, decode, encode, explain
 from ._calls import CallTool, DescribeHands, ShowOutcome
 from ._catalogues import (
@@ -41,17 +42,13 @@ from ._documents import (
 )
 from ._exec import DiscardRaw, Exec, ExecAccepted, RawPage, ReadRaw, WriteRaw
 from ._face import (
-    Abandon,
     Ask,
     AwaitChange,
     Cancel,
     ChangeConversation,
-    Command,
     Compact,
     Decide,
     DeleteConversation,
-    EditProject,
-    Failure,
     Invite,
     ListApprovals,
     ListConversations,
@@ -59,18 +56,12 @@ from ._face import (
     ListFolder,
     ListHands,
     ListModels,
-    ListProjects,
     ListRules,
     ListRuns,
-    ReadAudit,
     ReadEvents,
     ReadLog,
-    RemoveProject,
     RemoveRule,
-    Request,
-    Response,
     Revoke,
-    SaveProject,
     ShowConversation,
     ShowDiff,
     ShowRun,
@@ -205,12 +196,12 @@ from ._packs import (
     ShowPackState,
     UpdatePack,
 )
+from ._projects import EditProject, ListProjects, ProjectInfo, ProjectPlace, RemoveProject, SaveProject
 from ._pulls import Chunk, CopySummary, Pull, Sha256, Supply, Withheld
 from ._raw import FeedRaw, FetchRaw, RawAnswer, RawInput
 from ._records import (
     Accepted,
     ApprovalInfo,
-    AuditEntry,
     Budget,
     Card,
     CardFile,
@@ -224,14 +215,13 @@ from ._records import (
     ModelInfo,
     Origin,
     Page,
-    ProjectInfo,
-    ProjectPlace,
     RuleInfo,
     RunInfo,
     Spending,
     UsageReport,
     Verification,
 )
+from ._requests import Abandon, Command, Failure, Request, Response
 from ._search import (
     MessageHit,
     PassageHit,

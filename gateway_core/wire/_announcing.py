@@ -4,7 +4,7 @@ from datetime import datetime
 
 from gateway_core.wire._addresses import Keeping, _Urls
 from gateway_core.wire._base import Record
-from gateway_core.wire._face import Command
+from gateway_core.wire._requests import Command
 from gateway_core.wire._words import Kind
 
 

@@ -1,9 +1,9 @@
 """Commands for a Face that calls tools itself, as a model does."""
 
 from gateway_core.wire._base import JsonObject
-from gateway_core.wire._face import Command, _Name
 from gateway_core.wire._hand import Outcome
 from gateway_core.wire._records import Accepted
+from gateway_core.wire._requests import Command, _Name
 
 
 class CallTool(Command[Accepted]):

@@ -6,8 +6,8 @@ from typing import Annotated
 from pydantic import Field, StringConstraints
 
 from gateway_core.wire._base import ONE_LINE, Record
-from gateway_core.wire._face import Command, _Count, _Name
 from gateway_core.wire._packs import _Bundle, _Digest, _Source
+from gateway_core.wire._requests import Command, _Count, _Name
 
 CATALOGUE_PACKS = 1000
 """In one catalogue, the skipped ones included."""

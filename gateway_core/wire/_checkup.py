@@ -3,7 +3,7 @@
 from typing import Literal
 
 from gateway_core.wire._base import Record
-from gateway_core.wire._face import Command
+from gateway_core.wire._requests import Command
 from gateway_core.wire._usage import Usage
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, StringConstraints
 
 from gateway_core.wire._base import ONE_LINE, Record
-from gateway_core.wire._face import Command, _Name
+from gateway_core.wire._requests import Command, _Name
 from gateway_core.wire._transfer import RemotePath
 
 _Path = Annotated[str, StringConstraints(min_length=1, max_length=4096, pattern=r"^[^\x00-\x1f]*$")]

@@ -1,9 +1,9 @@
 """A Face's commands for raw runs."""
 
 from gateway_core.wire._base import Record
-from gateway_core.wire._face import Command
 from gateway_core.wire._raw import RawInput, _Base64, _Name, _Offset
 from gateway_core.wire._records import Accepted, RunInfo
+from gateway_core.wire._requests import Command
 from gateway_core.wire._words import Access
 
 

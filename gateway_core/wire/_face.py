@@ -1,15 +1,13 @@
-"""The Face protocol: typed commands, each carried by a `Request` and answered by one `Response`."""
+"""A Face's commands for devices, conversations, turns, approvals and runs."""
 
-from typing import Annotated, ClassVar, Generic, Literal, TypeVar
+from typing import Annotated
 
-from pydantic import AwareDatetime, ConfigDict, Field, JsonValue, StringConstraints
+from pydantic import Field, StringConstraints
 
-from gateway_core.wire._base import ONE_LINE, JsonObject, Message, Record
 from gateway_core.wire._hand import Image, LogPage, Proof
 from gateway_core.wire._records import (
     Accepted,
     ApprovalInfo,
-    AuditEntry,
     Card,
     ConversationInfo,
     DeviceInfo,
@@ -18,64 +16,12 @@ from gateway_core.wire._records import (
     Invitation,
     ModelInfo,
     Page,
-    ProjectInfo,
-    ProjectPlace,
     RuleInfo,
     RunInfo,
     UsageReport,
 )
+from gateway_core.wire._requests import Command, _Count, _Cursor, _Name
 from gateway_core.wire._words import Access, Kind, Mode, Role
-
-A = TypeVar("A")
-_Name = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=ONE_LINE)]
-_Cursor = Annotated[int, Field(ge=0, lt=2**62)]
-_Count = Annotated[int, Field(ge=1, le=1000)]
-
-
-class Request(Message):
-    type: Literal["request"] = "request"
-    call: int
-    """Matches the response to the request, on this link."""
-    op: str
-    args: JsonObject
-    request_id: str | None = None
-    """Needed by commands that change something. The same id gives the same answer."""
-    epoch: str | None = None
-    """The store's epoch when the request was first sent."""
-
-
-class Failure(Record):
-    code: str
-    message: str
-
-
-class Response(Message):
-    type: Literal["response"] = "response"
-    call: int
-    result: JsonValue = None
-    error: Failure | None = None
-
-
-class Abandon(Message):
-    """Nobody waits for that response any more. It ends a wait, and never undoes a change."""
-
-    type: Literal["abandon"] = "abandon"
-    call: int
-
-
-class Command(Record, Generic[A]):
-    """A request's arguments; `A` is the type of its answer. Unknown fields are refused: they might restrict it."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    op: ClassVar[str]
-    changes: ClassVar[bool] = False
-
-    @classmethod
-    def answer_type(cls) -> type[A]:
-        (parent,) = cls.__bases__
-        answer: type[A] = parent.__pydantic_generic_metadata__["args"][0]  # type: ignore[attr-defined]
-        return answer
 
 
 class AwaitChange(Command[int]):
@@ -325,76 +271,3 @@ class Undo(Command[Accepted]):
     turn: _Name
     uncertain: bool = False
     """Also those that overlapped another run."""
-
-
-class ListProjects(Command[list[ProjectInfo]]):
-    op = "projects"
-
-
-class SaveProject(Command[ProjectInfo]):
-    """Add a project."""
-
-    op = "save_project"
-    changes = True
-    name: _Name
-    places: Annotated[tuple[ProjectPlace, ...], Field(min_length=1, max_length=20)]
-    instructions: Annotated[str, StringConstraints(max_length=20_000)] = ""
-    mode: Mode | None = None
-    verify: str | None = None
-    verify_access: Access = Access.WRITE
-    verify_timeout_s: float | None = None
-    agent: _Name | None = None
-    memory_file: bool = True
-    grants: Annotated[tuple[Proof, ...], Field(max_length=20)] = ()
-    """Of the verify command, for the Hands that want signatures. Without one, it asks each time."""
-
-
-class EditProject(Command[ProjectInfo]):
-    """Change the settings that are given, and unset those in `clear`."""
-
-    op = "edit_project"
-    changes = True
-    project: _Name
-    name: _Name | None = None
-    places: Annotated[tuple[ProjectPlace, ...], Field(min_length=1, max_length=20)] | None = None
-    instructions: Annotated[str, StringConstraints(max_length=20_000)] | None = None
-    mode: Mode | None = None
-    verify: str | None = None
-    verify_access: Access | None = None
-    verify_timeout_s: float | None = None
-    agent: _Name | None = None
-    memory_file: bool | None = None
-    clear: Annotated[tuple[Literal["mode", "verify", "verify_timeout_s", "agent"], ...], Field(max_length=4)] = ()
-    grants: Annotated[tuple[Proof, ...], Field(max_length=20)] = ()
-
-    def applied_to(self, project: ProjectInfo) -> SaveProject:
-        given = {name: value for name, value in self if value is not None} | dict.fromkeys(self.clear)
-        settings = dict(project) | given
-        return SaveProject.model_validate({name: settings[name] for name in SaveProject.model_fields})
-
-
-class RemoveProject(Command[None]):
-    op = "remove_project"
-    changes = True
-    name: _Name
-
-
-class ReadAudit(Command[list[AuditEntry]]):
-    """Matching entries, oldest first, up to `limit` and a page's size. Go on with `after`, until none come."""
-
-    op = "audit"
-    after: _Cursor = 0
-    before: _Cursor | None = None
-    limit: _Count = 500
-    last: _Count | None = None
-    """Begin this many matching entries before the end."""
-    type: _Name | None = None
-    """A type such as `run.ended`, or its first word."""
-    by: _Name | None = None
-    hand: _Name | None = None
-    tool: _Name | None = None
-    conversation: _Name | None = None
-    turn: _Name | None = None
-    run: _Name | None = None
-    since: AwareDatetime | None = None
-    until: AwareDatetime | None = None

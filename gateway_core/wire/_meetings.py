@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field, StringConstraints
 
 from gateway_core.wire._base import ONE_LINE, Record
-from gateway_core.wire._face import Command, _Count, _Name
+from gateway_core.wire._requests import Command, _Count, _Name
 from gateway_core.wire._words import TurnStatus
 
 MEETING_BYTES = 5 * 1024 * 1024

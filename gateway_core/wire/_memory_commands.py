@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field, StringConstraints
 
 from gateway_core.wire._base import Record
-from gateway_core.wire._face import Command, _Count, _Name
 from gateway_core.wire._memory import Awaiting, FoundMemories, MemoryInfo, MemoryStatus
+from gateway_core.wire._requests import Command, _Count, _Name
 from gateway_core.wire._words import Role
 
 

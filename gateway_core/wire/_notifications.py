@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field, StringConstraints
 
 from gateway_core.wire._base import ONE_LINE, Record
-from gateway_core.wire._face import Command, _Name
+from gateway_core.wire._requests import Command, _Name
 
 _Url = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000, pattern=ONE_LINE)]
 

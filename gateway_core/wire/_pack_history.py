@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from pydantic import Field, StringConstraints
 
 from gateway_core.wire._base import Record
-from gateway_core.wire._face import Command, _Name
 from gateway_core.wire._packs import PackTrigger
+from gateway_core.wire._requests import Command, _Name
 
 _Size = Annotated[int, Field(ge=0, lt=2**62)]
 _Path = Annotated[str, StringConstraints(min_length=1, max_length=4400, pattern=r"^[^\x00]*$")]

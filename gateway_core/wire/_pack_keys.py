@@ -5,8 +5,8 @@ from typing import Annotated
 from pydantic import Field
 
 from gateway_core.wire._base import JsonObject, Record
-from gateway_core.wire._face import Command, _Name
 from gateway_core.wire._hand import Digest, Proof, SealedSecret
+from gateway_core.wire._requests import Command, _Name
 
 
 class PackPost(Record):

@@ -7,7 +7,7 @@ from typing import Annotated, Generic
 from pydantic import Field, StringConstraints
 
 from gateway_core.wire._base import ONE_LINE, JsonObject, Record
-from gateway_core.wire._face import A, Command, _Count, _Name
+from gateway_core.wire._requests import A, Command, _Count, _Name
 from gateway_core.wire._usage import Usage
 from gateway_core.wire._words import Mode
 

@@ -243,45 +243,6 @@ class FileDiff(Record):
     expired: bool = False
 
 
-class ProjectPlace(Record):
-    hand: str
-    workspace: str | None = None
-    path: str = ""
-    """The project's folder in the workspace. The verify command runs there."""
-
-
-class ProjectInfo(Record):
-    id: str
-    name: str
-    places: tuple[ProjectPlace, ...]
-    """The first is the preferred one."""
-    instructions: str
-    mode: Mode | None
-    verify: str | None
-    verify_access: Access
-    verify_timeout_s: float | None
-    agent: str | None = None
-    memory_file: bool = True
-    """Its Memory Pack is kept in its folder on each Hand."""
-
-
-class AuditEntry(Record):
-    seq: int
-    at: datetime
-    type: str
-    by: str | None
-    hand: str | None
-    tool: str | None
-    conversation: str | None
-    turn: str | None
-    run: str | None
-    facts: JsonObject
-    """The rest of what is chained: ids, states, levels, signatures."""
-    content: JsonObject | None
-    """The request's `text`, the call's `args`, or an end's `remark`; None if there is none, or it was erased."""
-    hash: str
-
-
 class ApprovalInfo(Record):
     id: str
     turn: str

@@ -7,7 +7,7 @@ from pydantic import Field, StringConstraints
 
 from gateway_core.wire._base import Record
 from gateway_core.wire._documents import PassageInfo
-from gateway_core.wire._face import Command, _Name
+from gateway_core.wire._requests import Command, _Name
 
 SearchPlace = Literal["documents", "conversations"]
 _Query = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]

@@ -8,8 +8,8 @@ from typing import Annotated, Literal
 from pydantic import AwareDatetime, Field, StringConstraints
 
 from gateway_core.wire._base import Record
-from gateway_core.wire._face import Command, _Name
 from gateway_core.wire._records import CardFile, Verification
+from gateway_core.wire._requests import Command, _Name
 from gateway_core.wire._words import Mode, TurnStatus
 
 _Path = Annotated[str, StringConstraints(min_length=1, max_length=4400, pattern=r"^[^\x00]*$")]

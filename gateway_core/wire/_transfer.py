@@ -5,9 +5,9 @@ from typing import Annotated
 from pydantic import ConfigDict, StringConstraints
 
 from gateway_core.wire._base import ONE_LINE, Record
-from gateway_core.wire._face import Command
 from gateway_core.wire._pulls import CopySummary, Sha256
 from gateway_core.wire._records import Accepted
+from gateway_core.wire._requests import Command
 
 _Name = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=ONE_LINE)]
 _Path = Annotated[str, StringConstraints(max_length=4096)]

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from gateway_core.wire._base import Record
-from gateway_core.wire._face import Command, _Name
+from gateway_core.wire._requests import Command, _Name
 
 
 class PackWebhook(Record):

@@ -38,7 +38,7 @@ def test_a_message_is_understood_before_its_class_was_asked_for():
     ("modules", "unused"),
     [
         ("halfpi_face._cli.app, halfpi_face._cli.guide, halfpi_face._cli.executing", "_packs _documents _meetings"),
-        ("halfpi_hand.__main__, halfpi_hand.cli.app, halfpi_hand.daemon", "_face _records _packs _documents"),
+        ("halfpi_hand.__main__, halfpi_hand.cli.app, halfpi_hand.daemon", "_requests _face _records _packs _documents"),
     ],
 )
 def test_exec_and_a_hand_start_without_the_records_of_other_features(modules, unused):
