@@ -2,22 +2,22 @@
 
 import asyncio
 import sys
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from gateway_core.wire import Mode
-from halfpi_core import HalfPiError, private_folder
+from halfpi_core import HalfPiError
 from halfpi_core.console import print_link
 from halfpi_face._client.connecting import connect
 from halfpi_face._client.face import Face
 from halfpi_face._client.following import Turn
-from halfpi_face._limits import HISTORY_LINES, LOOK_BACK_TURNS, STDIN_BYTES, TEND_S
+from halfpi_face._limits import LOOK_BACK_TURNS, TEND_S
 from halfpi_face._terminal.browsers import invite_browser
 from halfpi_face._terminal.changes import print_patch, undo_turn
+from halfpi_face._terminal.chat_input import piped_lines, typed_lines
 from halfpi_face._terminal.conversations import print_conversations
 from halfpi_face._terminal.delegating import Delegation
-from halfpi_face._terminal.piped import as_text, repaired
+from halfpi_face._terminal.piped import repaired
 from halfpi_face._terminal.projects import print_projects, project_place
 from halfpi_face._terminal.records import place, print_hands
 from halfpi_face._terminal.screen import Screen, Style
@@ -60,7 +60,7 @@ class Chat:
         typed, status = sys.stdin is not None and sys.stdin.isatty(), 0
         if typed:
             Screen().note("Ask for anything. /help lists the commands, and Ctrl-D leaves.", Style.DIM)
-        for line in _typed_lines() if typed else _piped_lines():
+        for line in typed_lines() if typed else piped_lines():
             if line in ("/quit", "/exit"):
                 break
             screen = Screen()
@@ -221,48 +221,3 @@ class Chat:
 
 async def _exists(face: Face, conversation: str) -> bool:
     return any(conversation in (known.id, known.name) for known in await face.conversations(limit=1000))
-
-
-def _piped_lines() -> Iterator[str]:
-    while sys.stdin is not None and (data := sys.stdin.buffer.readline(STDIN_BYTES + 1)):
-        if len(data) > STDIN_BYTES:
-            raise HalfPiError(f"A line of the input is longer than {STDIN_BYTES:,} bytes.")
-        if line := as_text(data).strip():
-            yield line
-
-
-def _typed_lines() -> Iterator[str]:
-    if reconfigure := getattr(sys.stdin, "reconfigure", None):
-        reconfigure(errors="surrogateescape")
-    with _line_editing():
-        while True:
-            try:
-                if line := input("\n> ").strip():
-                    yield line
-            except KeyboardInterrupt:
-                print("\n(Ctrl-D or /quit leaves.)")
-            except EOFError:
-                print()
-                return
-
-
-@contextmanager
-def _line_editing() -> Iterator[None]:
-    """Editing keys, and a history that is kept in the Face's folder, where this Python has them."""
-    try:
-        import readline
-    except ImportError:
-        yield
-        return
-    history = private_folder("face") / "history"
-    if "libedit" not in (readline.__doc__ or ""):
-        readline.parse_and_bind("set enable-bracketed-paste on")  # pasted lines are one request
-    readline.set_history_length(HISTORY_LINES)
-    with suppress(OSError):
-        readline.read_history_file(history)
-    try:
-        yield
-    finally:
-        with suppress(OSError):
-            history.touch(0o600)
-            readline.write_history_file(history)
