@@ -1,16 +1,14 @@
-"""Mind's command line. The admin commands are a Face like any other, with the key in Mind's folder."""
+"""Mind's command line."""
 
 import asyncio
 import os
 import sys
-from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import typer
-from pydantic import ValidationError
 
-from gateway_core import VERSION, Caller, DeviceRevoked, Identity, Pairing, Unreachable, unanswered
-from gateway_core.wire import Announce, Command, Invite, Kind, ListDevices, Revoke, Role, ShowAnnouncement, explain
+from gateway_core import VERSION, Identity, unanswered
+from gateway_core.wire import Announce, Invite, Kind, ListDevices, Revoke, Role, ShowAnnouncement
 from halfpi_core import HalfPiError, exclusive, home, private_folder
 from halfpi_core.announcing import Urls, Withdraw, address_from, print_announcement
 from halfpi_core.checkup import NoModel, announce_spending, finish
@@ -18,16 +16,15 @@ from halfpi_core.console import print_devices, print_invitation, print_json, pri
 from halfpi_core.listening import listen, split_address
 from halfpi_core.logs import FormatOption, LevelOption, logging_as
 from halfpi_core.supervision import MIND, supervised
+from halfpi_mind.admin import call_mind, owner_pairing
 from halfpi_mind.backup import commands as backups
 from halfpi_mind.installing import install_service
 from halfpi_mind.retention.cli import storage
 from halfpi_mind.server import files
-from halfpi_mind.server.address import Announcement, announced
+from halfpi_mind.server.address import announced
 from halfpi_mind.store.location import Location
 
-A = TypeVar("A")
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
-_ON_THE_ACTIVE = f"Run this on the active Mind, or give this one its {files.OWNER_KEY} and its URL in `public_url`."
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -125,7 +122,7 @@ def doctor(no_model: NoModel = False, as_json: AsJson = False) -> None:
 
     if not no_model:
         announce_spending()
-    examination = Examination(home() / "mind", _owner)
+    examination = Examination(home() / "mind", owner_pairing)
     checks = examination.run(try_models=not no_model)
     finish(checks, as_json=as_json, mind_key=examination.asked.mind_key if examination.asked else None)
 
@@ -140,20 +137,20 @@ def invite(
     as_json: AsJson = False,
 ) -> None:
     """Make a single-use ticket, and print the line that joins a new device with it."""
-    invitation = _call(Invite, kind=kind, name=name, url=url, role=role, replace=replace)
+    invitation = call_mind(Invite, kind=kind, name=name, url=url, role=role, replace=replace)
     print_invitation(invitation, as_json=as_json)
 
 
 @app.command()
 def devices(as_json: AsJson = False) -> None:
     """List the paired devices."""
-    (print_json if as_json else print_devices)(_call(ListDevices))
+    (print_json if as_json else print_devices)(call_mind(ListDevices))
 
 
 @app.command()
 def revoke(name: Annotated[str, typer.Argument(help="From `halfpi-mind devices`.")], as_json: AsJson = False) -> None:
     """End a device's access, drop its link, and void the unused tickets for its name."""
-    _call(Revoke, name=name)
+    call_mind(Revoke, name=name)
     if as_json:
         print_json({"revoked": name})
     else:
@@ -164,8 +161,8 @@ def revoke(name: Annotated[str, typer.Argument(help="From `halfpi-mind devices`.
 def announce(urls: Urls = None, withdraw: Withdraw = False, as_json: AsJson = False) -> None:
     """Tell every device of a new address for Mind, or show who has heard."""
     url = address_from(urls, withdraw)
-    announcement = _call(ShowAnnouncement) if url is None else _call(Announce, url=url)
-    print_announcement(announcement, asyncio.run(unanswered(_owner(), url or "")), as_json=as_json)
+    announcement = call_mind(ShowAnnouncement) if url is None else call_mind(Announce, url=url)
+    print_announcement(announcement, asyncio.run(unanswered(owner_pairing(), url or "")), as_json=as_json)
 
 
 @app.command("move-to")
@@ -218,51 +215,3 @@ def verify(
         print_json(intact)
     else:
         print(f"The audit trail is intact: {intact.entries:,} entries, the last with the hash {intact.head}")
-
-
-def device_names() -> dict[str, str]:
-    return {device.name: device.kind for device in _call(ListDevices)}
-
-
-def _call(kind: type[Command[A]], /, **arguments: object) -> A:
-    try:
-        command = kind.model_validate(arguments)
-    except ValidationError as error:
-        raise HalfPiError(f"Invalid {kind.op}: {explain(error)}.") from None
-    pairing = _owner()
-
-    async def call() -> A:
-        async with Caller(pairing) as caller:
-            return await caller.call(command)
-
-    try:
-        return asyncio.run(call())
-    except (DeviceRevoked, Unreachable) as error:
-        if not ((running := announced(private_folder("mind"))) and running.standby):
-            raise
-        cause = f"The active Mind has another {files.OWNER_KEY}." if isinstance(error, DeviceRevoked) else error
-        raise HalfPiError(f"This Mind is standing by. {running.standby} {cause}", _ON_THE_ACTIVE) from None
-
-
-def _owner() -> Pairing:
-    folder = home() / "mind"
-    if (running := announced(folder)) is None:
-        advice = "Start it with `halfpi-mind serve` or `halfpi up`, or set HALFPI_HOME to its home."
-        raise HalfPiError(f"No Mind is running on {folder}.", advice)
-    return Pairing(
-        identity=Identity.load(folder / files.OWNER_KEY),
-        kind=Kind.FACE,
-        url=_urls_of_the_active(folder, running) if running.standby else running.url,
-        mind_key=Identity.load(folder / files.MIND_KEY).public_key,
-        device="",
-        name="mind",
-        role=Role.OPERATOR,
-    )
-
-
-def _urls_of_the_active(folder: Path, standby: Announcement) -> str:
-    from halfpi_mind.config import load_mind_config
-
-    if (urls := load_mind_config(folder).public_url) is None:
-        raise HalfPiError(f"This Mind is standing by. {standby.standby}", _ON_THE_ACTIVE)
-    return urls

@@ -1,7 +1,7 @@
 """How `halfpi-mind --help` is arranged, and its examples."""
 
 from halfpi_core.commandline import Guide
-from halfpi_mind.cli import device_names
+from halfpi_mind.admin import device_names
 
 GUIDE = Guide(
     "halfpi-mind",
