@@ -29,15 +29,14 @@ from ._news import AddressBook, News, check_announced
 from ._pairing import Pairing, PairingBook, set_url
 from ._socket import Socket
 from ._ticket import Ticket
-from ._urls import check_url, check_urls, fitting, is_loopback, split_urls
-from ._version import SUBPROTOCOL, VERSION
+from ._urls import check_urls, fitting, is_loopback, split_urls
+from ._version import VERSION
 
 __all__ = [
     "CHUNK_BYTES",
     "MAX_FRAME_BYTES",
     "MAX_MESSAGE_BYTES",
     "PULL_BYTES",
-    "SUBPROTOCOL",
     "VERSION",
     "AddressBook",
     "BadTicket",
@@ -70,7 +69,6 @@ __all__ = [
     "WrongMind",
     "check_announced",
     "check_pairing",
-    "check_url",
     "check_urls",
     "connected",
     "dial",

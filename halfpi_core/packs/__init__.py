@@ -1,8 +1,8 @@
 """Packs as data: their files, their manifest, the rights that they ask for, and when they fire."""
 
 from halfpi_core.packs._base import pack_name
-from halfpi_core.packs._bundle import MAX_BUNDLE_BYTES, Bundle
-from halfpi_core.packs._capabilities import CAPABILITIES, STATE_TOOLS, tools_of
+from halfpi_core.packs._bundle import Bundle
+from halfpi_core.packs._capabilities import CAPABILITIES, STATE_TOOLS
 from halfpi_core.packs._errors import PackError
 from halfpi_core.packs._folders import manifests_in, read_bundle
 from halfpi_core.packs._manifest import (
@@ -34,7 +34,6 @@ from halfpi_core.packs._triggers import Event, EventType, Triggers
 
 __all__ = [
     "CAPABILITIES",
-    "MAX_BUNDLE_BYTES",
     "STATE_TOOLS",
     "AgentLimits",
     "Audit",
@@ -75,6 +74,5 @@ __all__ = [
     "scope_of",
     "template_values",
     "tool_schema",
-    "tools_of",
     "zone_named",
 ]

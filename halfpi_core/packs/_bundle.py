@@ -20,8 +20,6 @@ from halfpi_core.tools._names import fold
 _MAGIC = b"halfpi-pack 1\n"
 _SIZES = struct.Struct(">HI")
 """Before each file: the lengths of its path and of its content."""
-MAX_BUNDLE_BYTES = len(_MAGIC) + limits.BUNDLE_BYTES + limits.BUNDLE_FILES * (_SIZES.size + limits.PATH_BYTES)
-"""The most that `Bundle.to_bytes` gives."""
 _SLIM = "Keep only the pack's own files in its folder."
 
 

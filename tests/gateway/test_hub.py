@@ -6,7 +6,6 @@ from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from gateway_core import (
-    SUBPROTOCOL,
     VERSION,
     DeviceRevoked,
     LinkClosed,
@@ -18,6 +17,7 @@ from gateway_core import (
     dial,
 )
 from gateway_core._limits import MAX_LINKS_PER_FACE, MAX_STRANGERS
+from gateway_core._version import SUBPROTOCOL
 from gateway_core.wire import Ack, Kind, Response, decode
 from tests.gateway.stage import Stage, until
 

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gateway_core import BadTicket, BadUrl, Ticket, check_url, is_loopback
+from gateway_core import BadTicket, BadUrl, Ticket, is_loopback
+from gateway_core._urls import check_url
 from gateway_core.wire import Kind
 
 TICKET = Ticket("wss://例え.example:8443/half-pi", "ab" * 32, "cd" * 16, Kind.HAND)
