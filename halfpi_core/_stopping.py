@@ -13,6 +13,9 @@ from halfpi_core._limits import HURRIED_STOP_S
 
 log = logging.getLogger(__name__)
 
+caught: list[int] = []
+"""The signals that have asked this process to stop."""
+
 
 class Stopping:
     """Takes over SIGTERM and SIGINT for the rest of the process.
@@ -41,6 +44,7 @@ class Stopping:
         return is_done()
 
     def _catch(self, number: int, _frame: object) -> None:
+        caught.append(number)
         self._signals.put(number)
         with suppress(RuntimeError):  # the loop has closed
             self._loop.call_soon_threadsafe(self._tell, number)

@@ -11,6 +11,8 @@ from halfpi_core.supervision import _limits as limits
 from halfpi_core.supervision._parts import Part
 
 _Stamp = tuple[int, int, int] | None
+_VITAL_EXTRAS = {"psycopg"}
+"""A part that has loaded one cannot start without it, and an installer drops the extras that it is not given."""
 
 
 class Files:
@@ -20,11 +22,15 @@ class Files:
         self._folders = [Path(spec.origin or "").parent for spec in specs]
         self._marks = str(self._folders[0] / "_version.py"), str(self._folders[-1] / "__init__.py")
         self._loaded = [*map(_stamp, self._marks)]
+        self._is_clone = (self._folders[0].parent / "pyproject.toml").exists()
         self._broken: dict[str, _Stamp] | None = None
 
     def replaced(self) -> bool:
-        """An installer writes every file anew, so two tell, even when the version's number stays."""
-        return [*map(_stamp, self._marks)] != self._loaded
+        """An installer writes every file anew, so two tell, even when the version's number stays.
+
+        Never in a clone, where an editor or another branch must not put its code to work or migrate the store.
+        """
+        return not self._is_clone and [*map(_stamp, self._marks)] != self._loaded
 
     def whole(self) -> bool:
         """They have stopped changing, and a new process can load them. It takes at least QUIET_S."""
@@ -32,7 +38,8 @@ class Files:
         time.sleep(limits.QUIET_S)
         if before == self._broken or before != self._listing():
             return False
-        trial = [sys.executable, "-P", "-c", f"import {self._part.package}.__main__, {self._part.wiring}"]
+        needed = [f"{self._part.package}.__main__", self._part.wiring, *(_VITAL_EXTRAS & sys.modules.keys())]
+        trial = [sys.executable, "-P", "-c", f"import {', '.join(needed)}"]
         try:
             subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True, timeout=limits.TRIAL_S, check=True)
         except subprocess.CalledProcessError:

@@ -66,7 +66,7 @@ def supervised(part: Part) -> Iterator[None]:
         sys.exit(0 if manager == "launchd" else Exit.DISMISSED)  # launchd restarts after any other status
     finally:
         _watches.remove(watch)
-    if watch.upgraded:
+    if watch.upgraded and not watch.stopped:
         restart()
 
 

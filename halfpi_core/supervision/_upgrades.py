@@ -1,6 +1,7 @@
 """Starting again when an installer has replaced our files, so that old code never loads a piece of the new."""
 
 import logging
+import os
 import signal
 import sys
 import threading
@@ -8,6 +9,7 @@ import time
 from collections.abc import Callable
 from typing import NoReturn
 
+from halfpi_core._stopping import caught
 from halfpi_core.supervision import _limits as limits
 from halfpi_core.supervision._files import Files
 
@@ -28,6 +30,11 @@ class UpgradeWatch:
         self._ended = threading.Event()
         self._looking = threading.local()
         self._hold_until: float | None = None
+
+    @property
+    def stopped(self) -> bool:
+        """Somebody else has asked it to stop, so it must not start again."""
+        return len(caught) > self.upgraded
 
     def __enter__(self) -> "UpgradeWatch":
         sys.meta_path.insert(0, self)
@@ -53,16 +60,19 @@ class UpgradeWatch:
             if self._whole():
                 break
         if self._files.replaced():  # or the installer failed, and has put them back
+            if self.stopped:
+                log.warning("Half-Pi was upgraded while it was stopping. Stopping at once.")
+                os._exit(0)
             log.warning("Half-Pi was upgraded. Restarting at once; running work carries on.")
             self._restart()
         return True
 
     def _watch(self) -> None:
         told = False
-        while not self._ended.wait(limits.LOOK_S):
+        while not self._ended.wait(limits.LOOK_S) and not self.stopped:
             if not self._files.replaced():
                 told, self._hold_until = False, None
-            elif self._whole() and self._files.replaced() and not self._ended.is_set():
+            elif self._whole() and self._files.replaced() and not (self._ended.is_set() or self.stopped):
                 log.warning("Half-Pi was upgraded. Restarting; running work carries on.")
                 self.upgraded = True
                 signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)

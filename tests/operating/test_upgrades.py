@@ -8,7 +8,7 @@ import pytest
 from tests.support.installations import NEXT_VERSION, Installation
 from tests.support.model_server import call, held, say, shell
 from tests.support.web import Web
-from tests.support.world import UNTIL_GO, finish, until
+from tests.support.world import UNTIL_GO, Hand, finish, until
 
 pytestmark = pytest.mark.slow
 
@@ -110,12 +110,75 @@ with supervised(HAND):
 @pytest.mark.parametrize("whole", [True, False])
 def test_an_import_just_after_an_upgrade_never_mixes_the_two_versions(tmp_path, whole):
     copy = Installation(tmp_path / "venv").install()
-    variables = {"HALFPI_SERVICE": "systemd", "HALFPI_HOME": str(tmp_path), "HOME": str(tmp_path)}
-    argv, pipe = [copy.python, "-P", "-c", PART, "60" if whole else "1"], subprocess.PIPE
-    with subprocess.Popen(argv, env=variables, stdin=pipe, stdout=pipe, stderr=pipe) as part:
-        assert part.stdout.readline() == b"ready\n"
+    with part_of(copy, tmp_path, PART, "60" if whole else "1") as part:
         copy.install(NEXT_VERSION)
         if not whole:
             (copy.site / "halfpi_hand/daemon.py").unlink()
         done = finish(part, ok=None, input="\n")
     assert (done.returncode, "do not load" in done.stdout) == ((75, False) if whole else (0, True))
+
+
+def part_of(copy, tmp_path, script, *words):
+    """A process that runs the script from that copy, as a service. It has said that it is ready."""
+    variables = {"HALFPI_SERVICE": "systemd", "HALFPI_HOME": str(tmp_path), "HOME": str(tmp_path)}
+    argv, pipe = [copy.python, "-P", "-c", script, *words], subprocess.PIPE
+    part = subprocess.Popen(argv, env=variables, stdin=pipe, stdout=pipe, stderr=pipe)
+    assert part.stdout.readline() == b"ready\n"
+    return part
+
+
+def test_a_change_in_a_clone_restarts_nothing(tmp_path):
+    copy = Installation(tmp_path / "venv").install()
+    (copy.site / "pyproject.toml").touch()
+    with part_of(copy, tmp_path, PART, "60") as part:
+        (copy.site / "gateway_core/_version.py").touch()
+        done = finish(part, input="\n")
+    assert (done.stdout, done.stderr) == ("", "")
+
+
+def test_an_upgrade_that_drops_the_databases_driver_is_not_followed(tmp_path):
+    copy = Installation(tmp_path / "venv").install()
+    (driver := copy.site / "psycopg.py").touch()
+    with part_of(copy, tmp_path, f"import psycopg\n{PART}", "1") as part:
+        copy.install(NEXT_VERSION)
+        driver.write_text("raise ImportError")
+        assert "do not load" in finish(part, input="\n").stdout
+
+
+STOPPING = """
+import asyncio, sys
+from halfpi_core import Stopping
+from halfpi_core.supervision import HAND, _limits, supervised
+_limits.LOOK_S = float(sys.argv[1])
+async def main():
+    stop = Stopping(asyncio.get_running_loop(), 600)
+    print("ready", flush=True)
+    await stop.asked.wait()
+    print("draining", flush=True)
+    if sys.stdin.readline().strip():
+        import halfpi_hand.packs.needs
+with supervised(HAND):
+    asyncio.run(main())
+"""
+
+
+@pytest.mark.parametrize("first", ["stop", "upgrade"])
+def test_a_part_that_is_told_to_stop_during_an_upgrade_stays_stopped(tmp_path, first):
+    copy = Installation(tmp_path / "venv").install()
+    with part_of(copy, tmp_path, STOPPING, "3600" if first == "stop" else "0.1") as part:
+        acts = {"stop": part.terminate, "upgrade": lambda: copy.install(NEXT_VERSION)}
+        acts.pop(first)()
+        assert part.stdout.readline() == b"draining\n"
+        acts.popitem()[1]()
+        assert finish(part, ok=None, input="load more\n" if first == "stop" else "\n").returncode == 0
+
+
+def test_a_hand_that_was_started_by_join_follows_an_upgrade_without_joining_again(world, tmp_path):
+    hand, copy = Hand(world.start(hand=False), "attic", relay=False), Installation(tmp_path).install()
+    copy.runs(hand)
+    ticket = world.call("invite", "hand", hand.name).ticket
+    hand._launch(("hand", "join", ticket, "--workspace", hand.work, "--run"), None, hand.online)
+    copy.install(NEXT_VERSION)
+    until(lambda: has_version(world, NEXT_VERSION), "the Hand's new version")
+    assert world.ask(shell("echo still")).logs_tail.strip() == "still"
+    assert hand.log.count("Joined Mind") == 1 and hand.kill(signal.SIGTERM) == 0
