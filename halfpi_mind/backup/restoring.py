@@ -4,6 +4,7 @@ import os
 import shutil
 import tomllib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import tomlkit
@@ -12,6 +13,7 @@ from tomlkit.exceptions import TOMLKitError
 
 from gateway_core import GatewayError, write_private
 from halfpi_core import HalfPiError, crash_point, read_config_text
+from halfpi_core.supervision import read_service_file
 from halfpi_mind.backup import archive, limits
 from halfpi_mind.backup.archive import BadBackup
 from halfpi_mind.backup.manifest import Manifest
@@ -148,5 +150,8 @@ def _missing_keys(folder: Path) -> Iterator[str]:
     for name in sorted({table.api_key_file for table in tables if table.api_key_file}):
         if not (path := folder / os.path.expanduser(name)).exists():  # noqa: PTH111
             yield f"The key file {path} is missing. Put it there, or run `halfpi-mind setup`."
-    for name in sorted({table.key_variable for table in tables if table.key_variable} - os.environ.keys()):
+    known = set(os.environ)
+    with suppress(HalfPiError):  # `doctor` names a damaged one
+        known.update((read_service_file(folder) or {}).get("variables", ()))
+    for name in sorted({table.key_variable for table in tables if table.key_variable} - known):
         yield f"Mind needs the variable {name}, which is not set here and is in no backup."

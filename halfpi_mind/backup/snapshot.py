@@ -1,5 +1,7 @@
 """A store as one SQLite file, whichever database it is in and whichever schema it has."""
 
+import errno
+import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -21,6 +23,7 @@ from halfpi_mind.store.schema import metadata, stores
 UNINDEXED = ""
 """As an entry's tokeniser: its words are not in the snapshot, since PostgreSQL keeps them in another form."""
 
+_NO_ROOM = sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE
 _CODE = "SELECT name FROM sqlite_master WHERE type IN ('trigger', 'view')"
 
 
@@ -39,8 +42,11 @@ def take_snapshot(location: Location, copy: Path) -> str:
             if (verdict := written.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
                 raise sqlite3.DatabaseError(f"it is damaged ({' '.join(verdict.split())})")
     except (DatabaseError, sqlite3.Error) as error:
-        advice = "Make room if the disk is full. If the store is damaged, restore an earlier backup."
-        raise HalfPiError(f"Cannot copy {location}: {getattr(error, 'orig', error)}.", advice) from None
+        cause = getattr(error, "orig", error)
+        if getattr(cause, "sqlite_errorcode", None) in _NO_ROOM:  # for the copy: nothing is wrong with the store
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(copy)) from None
+        advice = "If the store is damaged, restore an earlier backup."
+        raise HalfPiError(f"Cannot copy {location}: {cause}.", advice) from None
     return revision
 
 

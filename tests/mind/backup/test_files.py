@@ -5,7 +5,9 @@ import hashlib
 import io
 import json
 import random
+import shutil
 import sqlite3
+import subprocess
 import tarfile
 from contextlib import closing
 
@@ -71,6 +73,35 @@ def test_an_empty_home_gets_the_keys_and_never_the_database_that_the_backup_name
     assert all(not path.stat().st_mode & 0o077 for path in folder.rglob("*"))
     assert (report.kept, report.since, [each.name for each in report.devices]) == (None, None, ["laptop"])
     assert "third.key is missing" in str(report.warnings) and "made from PostgreSQL" in str(report.warnings)
+
+
+def test_the_services_variables_are_in_no_backup_and_outlast_a_restore(made, tmp_path):
+    (made.mind.folder / "service.json").write_text('{"variables": {"MODEL_KEY": "earlier"}}')
+    manifest = back_up(made.mind.folder, made.mind.location, tmp_path / "backup")
+    (made.mind.folder / "service.json").unlink()
+    assert "service.json" not in [each.name for each in manifest.files]
+    (folder := tmp_path / "mind").mkdir()
+    (folder / "service.json").write_text(saved := '{"variables": {"MODEL_KEY": "present"}}')
+    report = restore(folder, tmp_path / "backup", consult=True)
+    assert (folder / "service.json").read_text() == saved
+    assert "MODEL_KEY" not in str(report.warnings)
+
+
+@pytest.mark.parametrize("room", ["nothing", "the keys", "the store"])
+def test_a_full_disk_is_named_and_the_earlier_backup_stays(made, members, tmp_path, room):
+    mount = ["mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", tmp_path]
+    if not shutil.which("mount") or subprocess.run(mount, capture_output=True).returncode:
+        pytest.skip("this user may not mount a tmpfs")
+    try:
+        (target := tmp_path / "mind.backup").write_bytes(earlier := made.backup.read_bytes())
+        free = {"nothing": 0, "the keys": 64 << 10, "the store": len(members["mind.db"]) + (32 << 10)}[room]
+        (tmp_path / "junk").write_bytes(bytes(shutil.disk_usage(tmp_path).free - free))
+        with pytest.raises(HalfPiError, match=f"Cannot write {target}: No space") as refusal:
+            back_up(made.mind.folder, made.mind.location, target)
+        assert "restore" not in refusal.value.advice
+        assert target.read_bytes() == earlier and {path.name for path in tmp_path.iterdir()} == {"junk", target.name}
+    finally:
+        subprocess.run(["umount", "--lazy", tmp_path], check=True)
 
 
 def test_it_is_not_restored_while_mind_runs(made):
