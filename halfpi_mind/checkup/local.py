@@ -76,10 +76,8 @@ class Examination:
         yield from ()
 
     def _database(self) -> Iterator[Check]:
-        from sqlalchemy import inspect
-
         from halfpi_mind.store.database import backend_of
-        from halfpi_mind.store.migrate import HEAD
+        from halfpi_mind.store.migrate import HEAD, known_revision
 
         if self._config is None:
             yield MIND.skipped("database", "mind.toml says where it is.")
@@ -90,10 +88,7 @@ class Examination:
             return
         is_checked = location.path is None or _passes_quick_check(location.path)
         with backend_of(location).snapshot() as connection:
-            has_schema = inspect(connection).has_table("alembic_version")
-            revision = connection.exec_driver_sql("SELECT * FROM alembic_version").scalar() if has_schema else None
-            if revision and revision > HEAD:
-                raise HalfPiError(f"{location} was written by a newer Half-Pi.", "Upgrade this installation.")
+            revision = known_revision(connection, location)
             if location.is_postgresql and connection.exec_driver_sql("SHOW fsync").scalar() == "off":
                 cause = "PostgreSQL runs with fsync off, so a power cut can lose or repeat work."
                 yield MIND.warning("database", cause, "Set `fsync = on` in postgresql.conf.")

@@ -1,8 +1,10 @@
 import json
 import os
 import signal
+import sqlite3
 import threading
 from collections import namedtuple
+from contextlib import closing
 
 import pytest
 
@@ -80,6 +82,15 @@ def test_an_empty_home_fails_and_stays_empty(shared):
     for program, options in (("face", []), ("mind", []), ("hand", ["--all"])):
         assert "HALFPI_HOME" in "".join(failures(examined(bare, *options, program=program)[1]).values())
     assert list(bare.home.iterdir()) == []
+
+
+def test_a_store_of_a_newer_version_is_named(shared):
+    later = Device(shared, "later")
+    (folder := later.home / "mind").mkdir(0o700)
+    (folder / "mind.toml").write_text(shared.model.config())
+    with closing(sqlite3.connect(folder / "mind.db")) as store:
+        store.executescript("CREATE TABLE alembic_version AS SELECT '9999' AS version_num")
+    assert "newer Half-Pi (schema 9999)" in failures(examined(later, program="mind")[1])["mind: database"]
 
 
 def test_a_remote_face_learns_of_mind_and_each_hand_and_its_tokens_are_counted(shared):
