@@ -1,5 +1,6 @@
 """Retention, on a real Mind whose turns are made to look old."""
 
+import asyncio
 import base64
 import json
 import random
@@ -8,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 from sqlalchemy import select
 
-from gateway_core.wire import Image
+from gateway_core.wire import Image, ProjectPlace
 from halfpi_core import ConfigError
 from halfpi_face import FaceError
 from halfpi_mind.config import load_mind_config
@@ -20,7 +21,12 @@ from halfpi_mind.store.database import inspecting, rewriting
 from halfpi_mind.store.location import Location
 from halfpi_mind.store.schema import contents, conversations, runs, search_entries, turn_outputs, turns
 from halfpi_mind.store.sizes import store_size
+from tests.support.mcp_client import mcp_client
 from tests.support.model_server import batch, call, say, shell
+from tests.support.pack_folders import install, tool
+from tests.support.pack_runs import completed
+from tests.support.ui import opened
+from tests.support.web import Web
 from tests.support.world import UNTIL_GO, until
 
 DAY_S = 86_400
@@ -137,6 +143,50 @@ def test_the_size_limit_takes_the_oldest_and_old_conversations_go_only_when_aske
         world.ask(call("read_file", path="big"))
         with inspecting(location(world)) as reader:
             assert free > 80_000 and store_size(reader)[0] == size
+
+
+@pytest.mark.slow
+def test_prepared_data_notes_and_verify_output_go_and_every_face_says_so(world):
+    world.start()
+    gather = tool("gather", "print('harvest ' * 1500)") + '[[hand.prepare]]\ntool = "gather"\n'
+    install(world, "reaper", say("Reaped."), top='device = "study"\nmode = "auto"', tables=gather)
+    reaped = completed(world, "reaper")
+    task = world.ask(shell(f"{UNTIL_GO}; yes murmur | head -500 | xargs", background=True), conversation="task")
+    world.hand.go()
+    until(lambda: world.call("card", task.turn).runs[0].status == "succeeded")
+    told = world.ask(say("I see."), conversation="task")
+    assert "murmur murmur" in world.model.requests[-1].text
+    verify = "echo prelude$((1+1)); yes checking | head -2000; echo all is well"
+    world.call("add_project", "shop", places=[ProjectPlace(hand="study")], verify=verify)
+    write = call("write_file", path="a.txt", content="filler\n" * 2000)
+    checked = world.ask(write, shell("yes noise | head -500; exit 1"), project="shop", conversation="checked")
+    bulky = "harvest " * 100, "murmur murmur", "prelude2"
+    assert all(text in stored(world) + stored(world, contents.c.shown) for text in bulky)
+    world.mind.kill()
+    age(world, 91, reaped, task, told, checked)
+    sweep(world)
+
+    assert [text for text in bulky if text in stored(world) + stored(world, contents.c.shown)] == []
+    assert world.call("pack_run", reaped.id).output == "Reaped."
+    assert world.call("card", checked.turn).verification == checked.verification
+    assert "all is well" in checked.verification.model_dump_json()
+    assert world.ask(say("Still here."), conversation="task").text == "Still here."
+    assert stubs.OUTPUT in world.model.requests[-1].text
+    world.mind.cli("audit", "verify")
+
+    with mcp_client(world.face) as client:
+        assert "this diff has expired" in client.text("get_diff", turn=checked.turn)
+    browser = Web(world).start().browser()
+    assert "This diff has expired." in browser.get(f"/runs/{checked.runs[0].id}/diff?path=a.txt").text
+    assert stubs.OUTPUT in browser.get(f"/c/{checked.conversation}").text
+
+    async def at_a_terminal():
+        async with opened(world.face, conversation="checked") as ui:
+            await ui.sees("Changed 1 file")
+            ui.send("/diff")
+            await ui.sees("This diff has expired.")
+
+    asyncio.run(at_a_terminal())
 
 
 def test_fresh_output_never_goes_for_lack_of_room():

@@ -1,14 +1,16 @@
 """SIGTERM, on real processes with work under way."""
 
 import asyncio
+import json
 import signal
+import socket
 import threading
 
 import pytest
 
 from tests.support.model_server import call, held, say, shell
 from tests.support.web import Web
-from tests.support.world import until
+from tests.support.world import PATIENCE_S, until
 
 pytestmark = pytest.mark.slow
 
@@ -79,3 +81,22 @@ def test_the_web_face_ends_its_streams_and_exits(world):
         next(lines)
         assert web.kill(signal.SIGTERM) == 0
         assert "event: failure" in list(lines)  # and the body ends properly, or this would raise
+
+
+def test_the_web_face_answers_a_change_that_is_under_way(world):
+    world.start(hand=False)
+    web = Web(world).start()
+    body = json.dumps({"text": world.model.script(say("Heard."))})
+    head = [
+        *("POST /api/turns HTTP/1.1", f"Host: 127.0.0.1:{web.port}", f"Authorization: Bearer {web.token()}"),
+        *("Content-Type: application/json", f"Content-Length: {len(body)}", "Expect: 100-continue", "", ""),
+    ]
+    with socket.create_connection(("127.0.0.1", web.port), PATIENCE_S) as client, client.makefile("rb") as answer:
+        client.sendall("\r\n".join(head).encode())
+        assert answer.readline().startswith(b"HTTP/1.1 100")
+        web.process.terminate()
+        until(lambda: not web.listening())
+        client.sendall(body.encode())
+        _, headers, turn = (b"\r\n" + answer.read()).split(b"\r\n\r\n")
+    assert headers.startswith(b"HTTP/1.1 20") and web.wait() == 0
+    until(lambda: world.call("card", json.loads(turn)["turn"]).text == "Heard.")
