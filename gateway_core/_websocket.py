@@ -5,6 +5,8 @@ import os
 import re
 import socket
 import ssl
+from contextlib import suppress
+from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -79,7 +81,7 @@ async def open_socket(url: str) -> ClientSocket:
             ping_interval=None,
             max_size=MAX_FRAME_BYTES,
             create_connection=_Connection,
-            **_tcp_options(),
+            **_tcp_options(proxy or url),
         )
     except exceptions.InvalidStatus as error:
         raise _refusal(url, error.response) from None
@@ -96,8 +98,11 @@ async def open_socket(url: str) -> ClientSocket:
     return ClientSocket(connection)
 
 
-def _tcp_options() -> dict[str, Any]:
+def _tcp_options(url: str) -> dict[str, Any]:
     """Try a host's addresses side by side, so that broken IPv6 does not hide IPv4. uvloop lacks the option."""
+    with suppress(ValueError):
+        ip_address(urlsplit(url).hostname or "")
+        return {}  # nothing to race, and asyncio's race, if cancelled, may leave its socket to the garbage collector
     standard = isinstance(asyncio.get_running_loop(), asyncio.BaseEventLoop)
     return {"happy_eyeballs_delay": NEXT_ADDRESS_S} if standard else {}
 
