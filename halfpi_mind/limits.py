@@ -88,7 +88,7 @@ LEASE_RENEWAL_S = 1
 LEASE_POLL_S = 0.5
 LEASE_ANSWER_S = 5
 """How long a standby waits for the database before it connects afresh."""
-HUNG_S = 8
+HUNG_S = 7
 """A Mind whose event loop has not turned for this long gives up its lease, if another stands by."""
 DEPOSED_WAIT_S = 5
 LOCKED_RUN_RETRY_S = 0.5

@@ -13,7 +13,7 @@ async def cost_usd(settings: ModelSettings, usage: Usage) -> float | None:
     """At the owner's own prices; else, on a provider's own endpoint, at those that genai-prices ships."""
     if settings.price:
         return _at(settings.price, usage)
-    return await asyncio.to_thread(_listed, settings, usage) if settings.provider else None
+    return await asyncio.to_thread(listed, settings, usage) if settings.provider else None
 
 
 def _at(price: Price, usage: Usage) -> float:
@@ -23,7 +23,7 @@ def _at(price: Price, usage: Usage) -> float:
     return (fresh * price.input + cached + usage.output_tokens * price.output) / _MILLION
 
 
-def _listed(settings: ModelSettings, usage: Usage) -> float | None:
+def listed(settings: ModelSettings, usage: Usage) -> float | None:
     import genai_prices
 
     with suppress(LookupError, ValueError):

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import socket
 from contextlib import AsyncExitStack, suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from gateway_core import VERSION, Hub, Identity, Peer
@@ -61,7 +61,7 @@ from halfpi_mind.memory_files.scribe import Scribe
 from halfpi_mind.memory_files.survey import Surveyor
 from halfpi_mind.models.interface import Model
 from halfpi_mind.models.keys import Keys
-from halfpi_mind.models.providers import open_model
+from halfpi_mind.models.providers import load_ahead, open_model
 from halfpi_mind.monitoring.monitor import Monitor, monitoring
 from halfpi_mind.notifications.commands import NotificationCommands
 from halfpi_mind.notifications.courier import Courier
@@ -124,7 +124,9 @@ async def serve(folder: Path, config: MindConfig, listener: socket.socket, addre
         def stand_by(why: str) -> None:
             announce(folder, address, identity.public_key, why)
             port.open()
+            get_ready()
 
+        get_ready = cache(partial(load_ahead, config.models.values()))  # once, and not when it takes over
         identity = files.mind_identity(folder)
         await Candidate(location, folder, identity, address).take_turns(be_active, stand_by, stop.asked)
 

@@ -6,6 +6,7 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 from contextlib import closing
 from http.client import HTTPConnection
 from pathlib import Path
@@ -67,6 +68,14 @@ def test_a_standby_says_so_passes_commands_on_and_takes_over_after_a_stop_or_a_k
     assert pair.roles() == (west, east)
     west.kill()
     assert_it_ends_well(pair, turn)
+
+
+def test_a_standby_has_its_models_client_loaded_before_it_is_needed(pair):
+    west = pair.other
+    west.argv = lambda _, *args: [sys.executable, "-X", "importtime", "-m", "halfpi_mind", *args]
+    pair.start(hand=False)
+    until(lambda: "halfpi_mind.models.openai.adapter" in west.log)
+    assert west.standing_by and not pair.model.requests
 
 
 def test_a_killed_mind_does_not_wait_for_its_own_lease_but_a_copy_of_it_does(pair):
