@@ -17,6 +17,7 @@ import tempfile
 import threading
 import time
 import urllib.request
+from collections import deque
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
@@ -50,14 +51,21 @@ def until(condition, what="the condition"):
     return value
 
 
+_claims = deque()
+"""UDP sockets, each of which tells other test processes that the TCP port of its number is spoken for."""
+
+
 def spare_port():
     """A free port below the ephemeral range, so that no outgoing connection takes it while its server is down."""
     while True:
-        with (
-            suppress(OSError),
-            socket.create_server(("127.0.0.1", random.SystemRandom().randrange(10_000, 15_000))) as s,
-        ):
-            return s.getsockname()[1]
+        address = "127.0.0.1", random.SystemRandom().randrange(10_000, 15_000)
+        _claims.append(claim := socket.socket(type=socket.SOCK_DGRAM))
+        if len(_claims) > 50:
+            _claims.popleft().close()
+        with suppress(OSError):
+            claim.bind(address)
+            with socket.create_server(address):
+                return address[1]
 
 
 class Device:
