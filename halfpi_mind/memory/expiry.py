@@ -1,8 +1,6 @@
 """Ending memories when their time is up, or their project is removed."""
 
-import asyncio
 import logging
-from contextlib import suppress
 
 from sqlalchemy import func, select
 
@@ -30,9 +28,7 @@ async def keep_time(database: Database) -> None:
         except Exception:
             log.exception("Memories that are due cannot be expired")
             pause = STUCK_RETRY_S
-        with suppress(TimeoutError):
-            async with asyncio.timeout(pause and min(pause, limits.LONGEST_SLEEP_S)):
-                await pulse.past(mark)
+        await pulse.wait(mark, pause and min(pause, limits.LONGEST_SLEEP_S))
 
 
 def project_removed(tx: Transaction, project: str, *, by: str) -> None:

@@ -37,9 +37,7 @@ class Courier:
                 except Exception:
                     log.exception("The outbox of notifications cannot be read")
                     pause = STUCK_RETRY_S
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(None if pause == math.inf else pause):
-                        await self._pulse.past(mark)
+                await self._pulse.wait(mark, None if pause == math.inf else pause)
 
     def throttled_s(self, target: str) -> float:
         attempts = self._attempts[target]

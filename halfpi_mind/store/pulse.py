@@ -19,3 +19,12 @@ class Pulse:
         if mark == self._mark:
             await self._next.wait()
         return self._mark
+
+    async def wait(self, mark: int, most_s: float | None) -> bool:
+        """Until the mark is another than that one, or that time is up. Says whether it moved in time."""
+        try:
+            async with asyncio.timeout(most_s):
+                await self.past(mark)
+        except TimeoutError:
+            return False
+        return True

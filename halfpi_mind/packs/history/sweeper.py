@@ -31,9 +31,7 @@ async def sweep(database: Database, actors: Actors) -> None:
             log.exception("Pack runs that are due cannot be erased")
             await asyncio.sleep(STUCK_RETRY_S)
             continue
-        with suppress(TimeoutError):
-            async with asyncio.timeout(pause):
-                await pulse.past(mark)
+        await pulse.wait(mark, pause)
 
 
 async def flush(database: Database) -> None:

@@ -1,10 +1,8 @@
 """Looking at the packs' rows when they change or a time comes, and doing nothing in between."""
 
-import asyncio
 import logging
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 
 from halfpi_core import crash_point
@@ -67,7 +65,5 @@ async def _rest(pulse: Pulse, mark: int, since: float, until: float | None) -> N
         return
     while since <= (now := time.time()) < until:
         since = now
-        with suppress(TimeoutError):
-            async with asyncio.timeout(min(until - now, limits.CLOCK_LOOK_S)):
-                await pulse.past(mark)
-                return
+        if await pulse.wait(mark, min(until - now, limits.CLOCK_LOOK_S)):
+            return
