@@ -91,3 +91,8 @@ def pytest_runtest_makereport():
     report = yield
     report.sections = [(title, text.encode(errors="backslashreplace").decode()) for title, text in report.sections]
     return report
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Binary data may hold the time, as gzip and zip do, and the workers must agree on each test's id."""
+    return argname if isinstance(val, bytes) and b"\0" in val else None

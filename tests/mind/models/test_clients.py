@@ -13,7 +13,7 @@ from halfpi_mind.models.failures import connection_failure
 from halfpi_mind.models.openai.clients import client_for
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
-PACKED = gzip.compress(b"ok")
+PACKED = gzip.compress(b"ok", mtime=0)
 
 
 @pytest.fixture(autouse=True)
