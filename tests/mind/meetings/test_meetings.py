@@ -68,7 +68,7 @@ def test_a_reading_that_fails_or_is_cancelled_can_be_repeated_and_nothing_comes_
     meeting = begin(shared, in_turn(*steps))
     assert "twice gave no list of items" in outcome(shared, meeting).meeting.error
     meeting = shared.call("read_meeting", meeting.id)
-    until(lambda: shared.model.requests[-1].waiting.is_set())
+    until(lambda: shared.model.requests and shared.model.requests[-1].waiting.is_set())
     for method in ("read_meeting", "remove_meeting"):
         with pytest.raises(Refused, match="is being read"):
             shared.call(method, meeting.id)

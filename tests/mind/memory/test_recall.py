@@ -54,7 +54,12 @@ def test_a_memory_that_ends_in_mid_turn_leaves_the_proposal_the_recall_and_the_p
     memory = mind.call("confirm_memory", card.proposals[0].id, pinned=True).id
     release = threading.Event()
     turn = mind.begin(RECALL, held(call("list_hands"), release), conversation=card.conversation)
-    until(lambda: mind.model.requests[-1].waiting.is_set() and mind.model.requests[-1].results[1:], "the recall")
+    until(
+        lambda: (
+            mind.model.requests and mind.model.requests[-1].waiting.is_set() and mind.model.requests[-1].results[1:]
+        ),
+        "the recall",
+    )
     assert sent(mind).count("osprey") == 3
     ENDS[end](mind, memory)
     release.set()

@@ -69,7 +69,7 @@ def test_offers_go_by_priority_role_and_pause_and_follow_steering(shared):
     shared.call("pause_pack", "sum3")
     go = threading.Event()
     turn = saying(shared, "Hello.", held(say("Hello."), go))
-    until(lambda: shared.model.requests[-1].waiting.is_set())
+    until(lambda: shared.model.requests and shared.model.requests[-1].waiting.is_set())
     assert "may fit" not in shared.model.requests[-1].text
     shared.call("steer", turn.conversation, "a" * 60 + "! Add up the bills.")
     go.set()

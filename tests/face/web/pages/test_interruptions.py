@@ -181,7 +181,7 @@ def test_a_big_photo_is_shrunk_outlives_a_reload_and_reaches_the_model(shared, p
     expect(phone.locator("#attachments li")).to_have_count(2)
     send(phone, "what are these?")
     expect(phone.locator(".remarks").last).to_have_text("2 images")
-    photo, shot = until(lambda: shared.model.requests[-1].images)
+    photo, shot = until(lambda: shared.model.requests and shared.model.requests[-1].images)
     assert photo.startswith(b"\xff\xd8") and len(photo) <= 2**20 and shot.startswith(b"\x89PNG")
     expect(phone.locator("#attachments li")).to_have_count(0)
 
