@@ -28,6 +28,7 @@ from ._link import Link, elapsed_s
 from ._news import AddressBook, News, check_announced
 from ._pairing import Pairing, PairingBook, set_url
 from ._socket import Socket
+from ._tcp import connect_tcp
 from ._ticket import Ticket
 from ._urls import check_urls, fitting, is_loopback, split_urls
 from ._version import VERSION
@@ -70,6 +71,7 @@ __all__ = [
     "check_announced",
     "check_pairing",
     "check_urls",
+    "connect_tcp",
     "connected",
     "dial",
     "elapsed_s",

@@ -19,6 +19,7 @@ from websockets.uri import parse_uri
 
 from gateway_core._errors import GatewayError, LinkClosed, ProtocolError, Unreachable, VersionMismatch
 from gateway_core._limits import MAX_FRAME_BYTES, NEXT_ADDRESS_S
+from gateway_core._tcp import connect_tcp
 from gateway_core._urls import check_url, is_loopback
 from gateway_core._version import PROTOCOL, PROTOCOL_HEADER, SUBPROTOCOL, VERSION, protocol_number
 
@@ -81,7 +82,7 @@ async def open_socket(url: str) -> ClientSocket:
             ping_interval=None,
             max_size=MAX_FRAME_BYTES,
             create_connection=_Connection,
-            **_tcp_options(proxy or url),
+            **await _tcp_options(url, proxy),
         )
     except exceptions.InvalidStatus as error:
         raise _refusal(url, error.response) from None
@@ -98,11 +99,14 @@ async def open_socket(url: str) -> ClientSocket:
     return ClientSocket(connection)
 
 
-def _tcp_options(url: str) -> dict[str, Any]:
-    """Try a host's addresses side by side, so that broken IPv6 does not hide IPv4. uvloop lacks the option."""
+async def _tcp_options(url: str, proxy: str | None) -> dict[str, Any]:
+    if proxy is None:
+        goal = parse_uri(url)
+        return {"sock": await connect_tcp(goal.host, goal.port)}
+    # websockets takes no socket to a proxy, so asyncio races that one's addresses. uvloop lacks the option.
     with suppress(ValueError):
-        ip_address(urlsplit(url).hostname or "")
-        return {}  # nothing to race, and asyncio's race, if cancelled, may leave its socket to the garbage collector
+        ip_address(urlsplit(proxy).hostname or "")
+        return {}
     standard = isinstance(asyncio.get_running_loop(), asyncio.BaseEventLoop)
     return {"happy_eyeballs_delay": NEXT_ADDRESS_S} if standard else {}
 

@@ -1,6 +1,7 @@
 import asyncio
 import logging
 import os
+import socket
 
 import pytest
 
@@ -33,3 +34,10 @@ async def stage(caplog):
 def relay(stage):
     with Relay(stage.port) as relay:
         yield relay
+
+
+@pytest.fixture
+def closed_port():
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]

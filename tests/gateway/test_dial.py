@@ -43,13 +43,6 @@ def answering(answer):
 
 
 @pytest.fixture
-def closed_port():
-    with socket.socket() as held:
-        held.bind(("127.0.0.1", 0))
-        yield held.getsockname()[1]
-
-
-@pytest.fixture
 async def tls(stage, tmp_path, monkeypatch):
     """The port of the stage's Hub behind TLS, from an authority that SSL_CERT_FILE names."""
     authority = trustme.CA()
