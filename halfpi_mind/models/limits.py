@@ -7,11 +7,10 @@ KEY_MIN_CHARS = 8
 """Anything shorter is a placeholder for a local server, and masking it would only garble other text."""
 
 CONNECT_TIMEOUT_S = 8.0
-NEXT_ADDRESS_S = 0.25
-"""How long one of a host's addresses is dialled before the next is tried as well."""
 RESPONSE_HEAD_MAX_BYTES = 100 * 1024
 UNREAD_PIECES = 8
 """Of a response, as the socket gave them. Then the server must wait."""
+INFLATED_PIECE_BYTES = 64 * 1024
 IDLE_CONNECTION_S = 30.0
 IDLE_CONNECTIONS_MAX = 64
 BODY_END_WAIT_S = 1.0

@@ -5,6 +5,7 @@ from pydantic_core import to_json
 
 from halfpi_mind.last_check import Confirm
 from halfpi_mind.models.failures import Failure, connection_failure
+from halfpi_mind.models.inflating import body_of
 from halfpi_mind.models.interface import Progress, Prompt, Reply
 from halfpi_mind.models.openai.clients import client_for
 from halfpi_mind.models.openai.reply import ChatDraft
@@ -30,9 +31,9 @@ class OpenAIAdapter:
                     if response.is_success:
                         self._quirks |= quirks
                         draft = ChatDraft(self._settings.name, prompt, progress)
-                        return await read_reply(response.aiter_bytes(), draft, watchdog, httpx.HTTPError)
+                        return await read_reply(body_of(response), draft, watchdog, httpx.HTTPError)
                     failure = await read_refusal(
-                        response.status_code, response.headers, response.aiter_bytes(), httpx.HTTPError
+                        response.status_code, response.headers, body_of(response), httpx.HTTPError
                     )
             except (httpx.HTTPError, OSError) as error:
                 raise connection_failure(error) from None

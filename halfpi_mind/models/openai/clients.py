@@ -13,7 +13,7 @@ from urllib.request import getproxies
 
 import httpx
 
-from gateway_core import is_loopback
+from gateway_core import connect_tcp, is_loopback
 from halfpi_mind.last_check import Confirm, as_extensions
 from halfpi_mind.models import limits
 from halfpi_mind.models.openai.connection import Connection
@@ -65,10 +65,11 @@ class Direct:
             self._idle.popleft()[0].close()
 
     async def _connect(self) -> Connection:
+        name = self._address[0] if self._tls else None
         try:
             async with asyncio.timeout(limits.CONNECT_TIMEOUT_S):
                 _, connection = await asyncio.get_running_loop().create_connection(
-                    Connection, *self._address, ssl=self._tls, happy_eyeballs_delay=limits.NEXT_ADDRESS_S
+                    Connection, sock=await connect_tcp(*self._address), ssl=self._tls, server_hostname=name
                 )
         except TimeoutError:
             raise httpx.ConnectTimeout("") from None

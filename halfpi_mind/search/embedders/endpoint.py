@@ -13,6 +13,7 @@ from gateway_core.wire import Usage
 from halfpi_mind.config import BudgetSettings
 from halfpi_mind.last_check import as_extensions
 from halfpi_mind.models.failures import Failure, connection_failure, too_large
+from halfpi_mind.models.inflating import body_of
 from halfpi_mind.models.interface import ModelError
 from halfpi_mind.models.keys import read_key, without_key
 from halfpi_mind.models.prices import cost_usd
@@ -86,7 +87,7 @@ class EndpointEmbedder:
                 asyncio.timeout(limits.BATCH_S),
                 self._client.stream("POST", url, json=request, headers=headers, extensions=checked) as response,
             ):
-                chunks = response.aiter_bytes()
+                chunks = body_of(response)
                 if not response.is_success:
                     raise await read_refusal(response.status_code, response.headers, chunks, httpx.HTTPError)
                 async for chunk in chunks:

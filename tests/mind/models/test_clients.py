@@ -3,13 +3,16 @@
 import asyncio
 import gzip
 import ssl
+import zlib
 from contextlib import aclosing, asynccontextmanager
 
 import httpx
 import pytest
 import trustme
 
+from halfpi_mind.models import limits
 from halfpi_mind.models.failures import connection_failure
+from halfpi_mind.models.inflating import body_of
 from halfpi_mind.models.openai.clients import client_for
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
@@ -49,9 +52,13 @@ async def serving(answer, *, hang_up=False, tls=None):
         server.close()
 
 
+def encoded(coding, body):
+    return b"HTTP/1.1 200 OK\r\nContent-Encoding: %b\r\nContent-Length: %d\r\n\r\n%b" % (coding, len(body), body)
+
+
 async def post(client):
     async with client.post({"Authorization": "Bearer key"}, b"{}") as response:
-        return response.status_code, await response.aread()
+        return response.status_code, b"".join([piece async for piece in body_of(response)])
 
 
 @pytest.mark.parametrize(
@@ -60,11 +67,9 @@ async def post(client):
         (OK, False, 1),
         (b"HTTP/1.1 103 Early Hints\r\n\r\n" + OK, False, 1),
         (b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\no\r\n1\r\nk\r\n0\r\n\r\n", False, 1),
-        (
-            b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\nContent-Length: %d\r\n\r\n%b" % (len(PACKED), PACKED),
-            False,
-            1,
-        ),
+        (encoded(b"gzip", PACKED), False, 1),
+        (encoded(b"UTF-8", b"ok"), False, 1),
+        (encoded(b"Deflate", zlib.compress(b"ok")), False, 1),
         (b"HTTP/1.0 200 OK\r\n\r\nok", True, 3),
         (OK.replace(b"OK\r\n", b"OK\r\nConnection: close\r\n"), False, 3),
         (OK + b"HTTP/1.1 408 Request Timeout\r\n\r\n", False, 3),
@@ -86,8 +91,11 @@ async def test_a_connection_is_used_again_only_if_nothing_is_left_on_it(answer, 
         (OK[:-1], "without sending complete message body"),
         (b"SSH-2.0-OpenSSH\r\n\r\n", "illegal status line"),
         (b"HTTP/1.1 200 OK\r\nX: " + b"x" * 200_000, "too long"),
+        (encoded(b"gzip, gzip", gzip.compress(PACKED)), "not asked for"),
+        (encoded(b"gzip", b"plain"), "incorrect header"),
+        (encoded(b"gzip", PACKED + b"more"), "past its end"),
     ],
-    ids=["nothing", "cut", "not HTTP", "endless head"],
+    ids=["nothing", "cut", "not HTTP", "endless head", "packed twice", "not packed", "packed and more"],
 )
 async def test_a_broken_response_is_a_lost_connection(answer, said):
     async with serving(answer, hang_up=True) as (port, _):
@@ -105,6 +113,15 @@ async def test_a_large_body_arrives_whole_at_a_slow_reader():
                 received += piece
                 await asyncio.sleep(0.001)
     assert received == body
+
+
+async def test_a_compressed_body_comes_in_small_pieces():
+    async with serving(encoded(b"gzip", gzip.compress(bytes(5_000_000)))) as (port, _):
+        client = client_for(f"http://127.0.0.1:{port}/")
+        async with client.post({}, b"{}") as response:
+            sizes = [len(piece) async for piece in body_of(response)]
+        await client.close()
+    assert (sum(sizes), max(sizes)) == (5_000_000, limits.INFLATED_PIECE_BYTES)
 
 
 async def test_a_certificate_must_be_trusted_and_name_the_host(tmp_path, monkeypatch):
