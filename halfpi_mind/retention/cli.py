@@ -23,6 +23,7 @@ def storage(
     from halfpi_mind.retention.survey import survey
     from halfpi_mind.store.database import inspecting
     from halfpi_mind.store.location import Location
+    from halfpi_mind.store.migrate import known_revision
 
     folder = private_folder("mind")
     config = load_mind_config(folder)
@@ -35,6 +36,7 @@ def storage(
         raise HalfPiError(f"There is no store in {folder}.", "Set HALFPI_HOME to Mind's home.")
     try:
         with inspecting(location) as reader:
+            known_revision(reader.connection, location)
             found = survey(reader, settings)
     except DatabaseError as error:
         raise HalfPiError(f"Cannot read {location}: {error.orig}.", "Start Mind once, which upgrades it.") from None

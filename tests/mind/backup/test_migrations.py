@@ -31,7 +31,8 @@ def test_a_migration_backs_up_first_and_that_backup_is_the_way_back(either):
     backup = mind.folder / f"before-schema-{NEXT}.backup"
     assert str(backup) in mind.log
     assert "newer Half-Pi" in serve(world)
-    assert "newer Half-Pi" in mind.cli("backup", "no.backup", ok=False).stderr
+    for command in (["backup", "no.backup"], ["audit", "verify"], ["storage"]):
+        assert "newer Half-Pi" in mind.cli(*command, ok=False).stderr
     if world.database:
         assert "Create an empty database" in mind.cli("restore", backup, ok=False).stderr
         world.database = shared_server().create_database()
