@@ -49,9 +49,8 @@ class DeviceCommands:
         ]
 
     async def invite(self, command: Invite, asker: Asker) -> Invitation:
-        named = command.url or fitting(await self.database.read(announced_url), self.config.public_url or "")
         try:
-            url = check_urls(named or self.address.guessed_url)
+            url = check_urls(command.url or self._usual_url(await self.database.read(announced_url)))
         except GatewayError as error:
             raise Invalid(f"{error} {error.advice}".strip()) from None
 
@@ -74,9 +73,17 @@ class DeviceCommands:
             expires_in_s=expires_in_s,
             command=as_hand if command.kind is Kind.HAND else f"halfpi join {ticket}",
             install=install_lines(),
-            warnings=self._warnings(url, guessed=not named) if expires_in_s else (_SPENT,),
+            warnings=self._warnings(url, guessed=not (command.url or self.config.public_url))
+            if expires_in_s
+            else (_SPENT,),
             web_url=self.config.links_url if command.kind is Kind.FACE else None,
         )
+
+    def _usual_url(self, announced: str) -> str:
+        """An announced address may be mistyped or not in use yet, so the present one goes with it."""
+        if announced and not self.config.public_url and self.address.loopback_only:
+            return announced  # with a loopback URL of its own, a remote device would follow Mind to any other
+        return fitting(announced, self.config.public_url or self.address.guessed_url)
 
     def _warnings(self, url: str, *, guessed: bool) -> tuple[str, ...]:
         urls = split_urls(url)

@@ -4,7 +4,10 @@ import pytest
 
 from gateway_core import Pairing, Ticket
 from gateway_core.wire import Kind
+from halfpi_core.listening import Address
 from halfpi_face import FaceError
+from halfpi_mind.config import MindConfig
+from halfpi_mind.devices.commands import DeviceCommands
 from tests.support.web import Web
 from tests.support.world import spare_port, until
 
@@ -43,6 +46,20 @@ def test_devices_follow_an_announced_move_whether_they_were_online_or_not(world)
     entries = [entry for entry in late.json("audit") if entry["type"] == "address.announced"]
     assert sorted(entry["by"] for entry in entries) == ["laptop", "mind"]
     world.mind.cli("audit", "verify")
+
+
+@pytest.mark.parametrize(
+    ("host", "public_url", "announced", "expected"),
+    [
+        ("192.0.2.1", None, "ws://new.test", "ws://new.test,ws://192.0.2.1:1"),
+        ("192.0.2.1", "ws://old.test", "ws://new.test", "ws://new.test,ws://old.test"),
+        ("127.0.0.1", None, "ws://new.test", "ws://new.test"),
+        ("127.0.0.1", None, "", "ws://127.0.0.1:1"),
+    ],
+)
+def test_a_ticket_keeps_the_present_address_beside_an_announced_one(host, public_url, announced, expected):
+    commands = DeviceCommands(None, None, Address(host, 1), MindConfig(public_url=public_url), None, None)
+    assert commands._usual_url(announced) == expected
 
 
 def test_a_bad_announcement_is_refused_and_a_good_one_is_made_once(world):
