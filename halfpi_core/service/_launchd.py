@@ -2,6 +2,7 @@
 
 import os
 import plistlib
+import re
 import shlex
 import time
 from collections.abc import Sequence
@@ -16,6 +17,7 @@ from halfpi_core.service._service import umask
 from halfpi_core.supervision import HAND, SERVICE_LOG
 
 _NEEDS_ADMIN = "Only an administrator can add a service that outlasts logout. --session-only needs none."
+_NEEDS_SCREEN = "--session-only needs you to be logged in at this Mac's screen."
 
 
 class LaunchdJob(Job):
@@ -65,30 +67,37 @@ class LaunchdJob(Job):
 
     def install(self, text: str) -> None:
         (self.service.folder / SERVICE_LOG).touch(mode=0o600)  # or launchd makes it, perhaps as root
+        stop_s = self._stop_s()  # the job that runs was loaded from the old file
         if self.session_only:
             write_file(self.path, text)
         else:
             with TemporaryDirectory(dir=self.service.folder) as scratch:
                 write_file(draft := Path(scratch, self.path.name), text)
                 self._do("install", "-m", "644", "-o", "root", "-g", "wheel", str(draft), str(self.path))
-        self._unload()
+        self._unload(stop_s)
         self._do("launchctl", "enable", self._target)
         self._do("launchctl", "bootstrap", self._domain, str(self.path))
 
     def uninstall(self) -> None:
-        self._unload()
+        self._unload(self._stop_s())
         self._do("rm", "-f", str(self.path))
 
-    def _unload(self) -> None:
+    def _stop_s(self) -> int:
+        with suppress(OSError):
+            if found := re.search(rb"<key>ExitTimeOut</key>\s*<integer>(\d+)<", self.path.read_bytes()):
+                return int(found[1])
+        return limits.STOP_S
+
+    def _unload(self, stop_s: int) -> None:
         """`bootout` may return before the job has gone, and until then `bootstrap` fails."""
         if not self._is_loaded():
             return
         try:
-            self._do("launchctl", "bootout", self._target)
+            self._do("launchctl", "bootout", self._target, stop_s=stop_s)
         except HalfPiError:
             if self._outlasts(limits.UNLOADING_S):
                 raise
-        if self._outlasts(limits.MANAGER_S):
+        if self._outlasts(stop_s + limits.MANAGER_S):
             raise HalfPiError(f"launchd has not stopped {self._label}.", f"See `launchctl print {self._target}`.")
 
     def _outlasts(self, wait_s: float) -> bool:
@@ -103,8 +112,8 @@ class LaunchdJob(Job):
             return True
         return False
 
-    def _do(self, *argv: str) -> None:
+    def _do(self, *argv: str, stop_s: int = 0) -> None:
         if self.session_only:
-            tell(*argv, advice="--session-only needs you to be logged in at this Mac's screen.")
+            tell(*argv, advice=_NEEDS_SCREEN, wait_s=stop_s + limits.MANAGER_S)
         else:
-            tell("sudo", *argv, advice=_NEEDS_ADMIN, wait_s=limits.PASSWORD_S)
+            tell("sudo", *argv, advice=_NEEDS_ADMIN, wait_s=stop_s + limits.PASSWORD_S)

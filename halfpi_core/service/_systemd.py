@@ -76,11 +76,11 @@ class SystemdJob(Job):
         write_file(self.path, text)
         self._systemctl("daemon-reload")
         self._systemctl("enable", str(self.path))  # by its path, since systemd may have another XDG_CONFIG_HOME
-        self._systemctl("restart", self._unit)
+        self._systemctl("restart", self._unit, stop_s=self._stop_s())
 
     def uninstall(self) -> None:
         if self.path.exists():
-            self._systemctl("disable", "--now", self._unit)
+            self._systemctl("disable", "--now", self._unit, stop_s=self._stop_s())
             self.path.unlink(missing_ok=True)
             self._systemctl("daemon-reload")
 
@@ -93,10 +93,13 @@ class SystemdJob(Job):
         advice = f"Run `sudo loginctl enable-linger {shlex.quote(user_name())}`."
         return HalfPiError("The service ends when you log out, since your user does not linger.", advice)
 
-    def _systemctl(self, *words: str) -> None:
-        tell(
-            "systemctl", "--user", *words, advice=_NO_SYSTEMD, variables={"XDG_RUNTIME_DIR": f"/run/user/{os.getuid()}"}
-        )
+    def _stop_s(self) -> int:
+        found = re.search(rb"^TimeoutStopSec=(\d+)$", self.path.read_bytes(), re.MULTILINE)
+        return int(found[1]) if found else limits.STOP_S
+
+    def _systemctl(self, *words: str, stop_s: int = 0) -> None:
+        variables, wait_s = {"XDG_RUNTIME_DIR": f"/run/user/{os.getuid()}"}, stop_s + limits.MANAGER_S
+        tell("systemctl", "--user", *words, advice=_NO_SYSTEMD, variables=variables, wait_s=wait_s)
 
 
 _FOR_A_HAND = (

@@ -2,6 +2,7 @@ import json
 import os
 import plistlib
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -95,6 +96,45 @@ def test_a_launchd_job_has_only_documented_keys(tmp_path, part, session_only):
     assert job["EnvironmentVariables"]["PATH"] == os.environ["PATH"]
     assert (job["KeepAlive"], job["AbandonProcessGroup"]) == ({"SuccessfulExit": False}, part is HAND)
     assert ("UserName" in job) != session_only
+
+
+class SlowStop:
+    """A manager, and a clock, for a service that runs and takes ten minutes to stop."""
+
+    def __init__(self):
+        self.now, self.gone_at, self.started = 0, None, False
+
+    def monotonic(self):
+        return self.now
+
+    def sleep(self, _):
+        self.now += 10
+
+    def run(self, argv, timeout, **_):
+        loaded = self.gone_at is None or self.now < self.gone_at
+        if "bootout" in argv:
+            self.gone_at = self.now + 600
+        if {"restart", "--now"} & set(argv) and timeout < 600:
+            raise subprocess.TimeoutExpired(argv, timeout)
+        self.started |= "restart" in argv or ("bootstrap" in argv and not loaded)
+        return subprocess.CompletedProcess(argv, "print" in argv and not loaded, b"", b"")
+
+
+@pytest.mark.parametrize("manager", Manager)
+def test_a_mind_that_drains_for_long_is_waited_for(tmp_path, monkeypatch, manager):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
+    monkeypatch.setattr(subprocess, "run", (slow := SlowStop()).run)
+    monkeypatch.setattr("halfpi_core.service._launchd.time", slow)
+    job = Installed(manager, True, "", [], {}).job(service := Service(MIND, tmp_path))
+    for folder in (service.folder, job.path.parent):
+        folder.mkdir(parents=True)
+    job.path.write_text(text := job.text([], drain_s=600))
+    job.install(text)
+    assert slow.started
+    slow.gone_at = None
+    job.uninstall()
+    assert slow.gone_at is None or slow.now >= slow.gone_at
 
 
 def test_homes_with_one_name_get_different_services(tmp_path, monkeypatch):
