@@ -15,6 +15,8 @@ services:
       - POSTGRES_PASSWORD=${POSTGRES_PASSWORD:?Put POSTGRES_PASSWORD=... in .env}
     volumes:
       - postgres:/var/lib/postgresql/data
+    logging:
+      driver: local
     healthcheck:
       # Over TCP, since the server that sets the database up answers only on its socket.
       test: ["CMD", "pg_isready", "--host=127.0.0.1", "--username=halfpi"]

@@ -15,6 +15,8 @@ services:
       - TZ
     volumes:
       - mind:/data
+    logging:
+      driver: local  # the default one never rotates
     read_only: true
     tmpfs:
       - /tmp

@@ -66,9 +66,10 @@ class Metrics:
         address = Address(*split_address(settings.listen, DEFAULT_PORT))
         try:
             server, _ = prometheus.start_http_server(address.port, address.host, self._registry)
-        except OSError as error:
+        except (OSError, UnicodeError) as error:
             advice = "Choose another `listen` under [metrics] in mind.toml."
-            raise HalfPiError(f"Cannot serve metrics on {address}: {error.strerror}.", advice) from None
+            cause = error.strerror if isinstance(error, OSError) else "that is no host's name"
+            raise HalfPiError(f"Cannot serve metrics on {address}: {cause}.", advice) from None
         server.RequestHandlerClass.timeout = limits.SCRAPE_S  # type: ignore[attr-defined]
         server.handle_error = lambda *_: None  # type: ignore[method-assign] # a scraper that hangs up is no fault
         address = Address(str(server.server_address[0]), server.server_port)

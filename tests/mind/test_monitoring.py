@@ -9,6 +9,9 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from halfpi_core import HalfPiError
+from halfpi_mind.monitoring.metrics import Metrics
+from halfpi_mind.monitoring.settings import MetricsSettings
 from tests.support.minds import TwoMinds
 from tests.support.model_server import failure, in_turn, say, shell
 from tests.support.web import Web
@@ -88,6 +91,11 @@ def test_the_metrics_count_what_happened(told):
 @pytest.mark.skipif(not shutil.which("promtool"), reason="needs promtool")
 def test_promtool_accepts_the_metrics(told):
     subprocess.run(["promtool", "check", "metrics"], input=scrape(told.port), text=True, check=True)
+
+
+async def test_a_mistyped_host_for_the_metrics_is_named():
+    with pytest.raises(HalfPiError, match="no host's name"), Metrics().served(MetricsSettings(listen="127..0.1:1")):
+        pass
 
 
 @pytest.mark.slow

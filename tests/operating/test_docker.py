@@ -48,3 +48,8 @@ def test_compose_keeps_the_image_s_home_in_a_volume():
     mind = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]["mind"]
     assert mind["volumes"] == ["mind:" + re.search(r"HALFPI_HOME=(\S+)", DOCKERFILE)[1]]
     assert mind["ports"][0].endswith(":" + re.search(r"^EXPOSE (\d+)", DOCKERFILE, re.MULTILINE)[1])
+
+
+def test_no_container_s_log_grows_for_ever():
+    for file, name in (("compose.yaml", "mind"), ("compose.postgresql.yaml", "postgres")):
+        assert yaml.safe_load((ROOT / file).read_text())["services"][name]["logging"] == {"driver": "local"}
