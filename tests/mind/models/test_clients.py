@@ -104,10 +104,21 @@ async def test_a_broken_response_is_a_lost_connection(answer, said):
     assert said in str(failure := connection_failure(caught.value)) and failure.retry
 
 
-async def test_a_large_body_arrives_whole_at_a_slow_reader():
-    body = bytes(range(256)) * 40_000
-    async with serving(b"HTTP/1.0 200 OK\r\n\r\n" + body, hang_up=True) as (port, _):
-        client, received = client_for(f"http://127.0.0.1:{port}/"), b""
+@pytest.fixture
+def tls(tmp_path):
+    """A server's, for 127.0.0.1. Its authority is in ca.pem."""
+    authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    return tls
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+async def test_a_large_body_arrives_whole_at_a_slow_reader(scheme, tls, tmp_path, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    body, tls = bytes(range(256)) * 40_000, tls if scheme == "https" else None
+    async with serving(b"HTTP/1.0 200 OK\r\n\r\n" + body, hang_up=True, tls=tls) as (port, _):
+        client, received = client_for(f"{scheme}://127.0.0.1:{port}/"), b""
         async with client.post({}, b"{}") as response, aclosing(response.aiter_bytes()) as pieces:
             async for piece in pieces:
                 received += piece
@@ -124,11 +135,7 @@ async def test_a_compressed_body_comes_in_small_pieces():
     assert (sum(sizes), max(sizes)) == (5_000_000, limits.INFLATED_PIECE_BYTES)
 
 
-async def test_a_certificate_must_be_trusted_and_name_the_host(tmp_path, monkeypatch):
-    authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    authority.issue_cert("127.0.0.1").configure_cert(tls)
-    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
-
+async def test_a_certificate_must_be_trusted_and_name_the_host(tls, tmp_path, monkeypatch):
     async def refusal(url):
         with pytest.raises(httpx.HTTPError) as caught:
             await post(client_for(url))
