@@ -11,7 +11,7 @@ from ._config import Settings, load_config, read_config_text
 from ._crashpoints import crash_point
 from ._encodings import decode_text, decode_writing
 from ._errors import ConfigError, HalfPiError, ToolFailed, ToolRefused
-from ._home import AlreadyRunning, exclusive, home, lock_holder, private_folder
+from ._home import AlreadyRunning, exclusive, holds_own_clone, home, lock_holder, private_folder
 from ._modes import Verdict, verdict_of
 from ._prefixes import check_prefix, has_prefix, simple_words
 from ._pushing import without_git_push
@@ -72,6 +72,7 @@ __all__ = [
     "decode_writing",
     "exclusive",
     "has_prefix",
+    "holds_own_clone",
     "home",
     "load_config",
     "lock_holder",

@@ -33,6 +33,12 @@ def private_folder(part: Literal["mind", "hand", "face"]) -> Path:
     return folder
 
 
+def holds_own_clone(folder: Path) -> bool:
+    """Whether this program runs from a clone in that folder, whose top is then on Python's path and trusted by uv."""
+    clone = Path(__file__).resolve().parents[1]
+    return (clone / "pyproject.toml").exists() and clone.is_relative_to(os.path.realpath(folder))
+
+
 class AlreadyRunning(HalfPiError):
     """Another process holds the lock."""
 

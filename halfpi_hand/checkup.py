@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from gateway_core import Pairing
 from gateway_core.wire import Access, Check, Kind
-from halfpi_core import lock_holder
+from halfpi_core import holds_own_clone, lock_holder
 from halfpi_core.checkup import Subject, check_disk, check_link, check_permissions, check_process, saved_variables
 from halfpi_core.supervision import HAND as PART
 from halfpi_hand import limits
@@ -66,6 +66,9 @@ def _workspaces(policy: LoadedPolicy) -> Iterator[Check]:
         if not (each.path.is_dir() and os.access(each.path, os.R_OK | os.X_OK)):
             fix = f"Mount or create it, or run `halfpi-hand workspace remove {each.name}`."
             yield _HAND.failed("workspaces", f"{each.path} is no folder that you can read.", fix)
+        elif holds_own_clone(each.path):
+            risk = f"{each.path} holds the clone that Half-Pi runs from, so a file written there can run unsandboxed."
+            yield _HAND.warning("workspaces", risk, "Run `uv tool install .` there, and start the Hand from that copy.")
 
 
 def _sandbox(policy: LoadedPolicy) -> Iterator[Check]:

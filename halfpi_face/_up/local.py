@@ -16,7 +16,7 @@ from pydantic import BaseModel
 
 from gateway_core import Pairing, is_loopback, split_urls
 from gateway_core.wire import Access, HandInfo, Kind, Record, WorkspaceInfo
-from halfpi_core import AlreadyRunning, HalfPiError, exclusive, home, private_folder
+from halfpi_core import AlreadyRunning, HalfPiError, exclusive, holds_own_clone, home, private_folder
 from halfpi_face._client.connecting import connect, join, move
 from halfpi_face._errors import ConnectionFailed
 from halfpi_face._limits import POLL_S, START_S
@@ -208,6 +208,12 @@ def _welcome(site: _Site, hand: HandInfo, workspace: WorkspaceInfo, web: list[Li
             f'      max_access = "host" in {home() / "hand" / "hand.toml"}'
         )
         lines.append(Line(no_commands, Style.YELLOW))
+    if holds_own_clone(Path(workspace.path)):
+        own_clone = (
+            "      Half-Pi runs from this folder, so a file written here can run outside the sandbox. Read each\n"
+            "      change that you approve, or work elsewhere: `halfpi up DIR`."
+        )
+        lines.append(Line(own_clone, Style.YELLOW))
     more_machines = (
         "\nTo add a machine, run `halfpi invite hand NAME` in another terminal, and paste its line there.\n"
         "Mind must listen where that machine can reach it, as with `halfpi up --listen 0.0.0.0:15708`.\n"

@@ -4,6 +4,7 @@ import socket
 import subprocess
 import threading
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import httpx
 import pexpect
@@ -68,6 +69,12 @@ def test_up_starts_everything_shares_it_with_a_second_up_and_stops_it(world, mac
     child.sendline("/quit")
     child.expect(pexpect.EOF)
     assert (child.wait(), (first / "made").read_text(), world.strays()) == (0, "1", [])
+
+
+@pytest.mark.slow
+def test_up_warns_when_it_works_on_the_clone_that_it_runs_from(machine):
+    done = machine.cli("up", Path(__file__).parents[2], "--no-web", *ANY_PORT, input="", env=machine.keys)
+    assert "Half-Pi runs from this folder" in done.stderr
 
 
 @pytest.mark.slow

@@ -5,12 +5,16 @@ import sqlite3
 import threading
 from collections import namedtuple
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
+import halfpi_core
 from halfpi_core import HalfPiError
 from halfpi_core.checkup import Subject, _local, check_disk, check_permissions, compare_versions
 from halfpi_face._doctor.examining import _web
+from halfpi_hand.checkup import _workspaces
+from halfpi_hand.policy.source import LoadedPolicy
 from tests.support.web import Web
 from tests.support.world import Device, World, until
 
@@ -108,6 +112,15 @@ def test_a_remote_face_learns_of_mind_and_each_hand_and_its_tokens_are_counted(s
     assert "It spent no tokens." in done.stdout and "Fix: Run `halfpi doctor` on that device" in done.stdout
     report, checks = examined(shared.add_face("helper", "agent"))
     assert (checks["mind: model"]["status"], report["tokens"], len(shared.model.requests)) == ("skipped", 0, asked)
+
+
+def test_a_workspace_that_holds_the_running_clone_is_warned_of(tmp_path):
+    clone = Path(halfpi_core.__file__).parents[1]
+    (tmp_path / "link").symlink_to(clone)
+    (policy := tmp_path / "hand.toml").touch(0o600)
+    for folder, warned in ((clone, True), (tmp_path / "link", True), (clone / "docs", False), (tmp_path, False)):
+        policy.write_text(f'workspaces = [{{ name = "work", path = "{folder}" }}]')
+        assert [check.status for check in _workspaces(LoadedPolicy.load(policy))] == ["warning"] * warned
 
 
 def test_a_web_face_is_asked_for_a_page(shared, monkeypatch):
