@@ -49,7 +49,7 @@ def tell_model(desk: Desk, run: Run) -> None:
     if run.state is not State.SUCCEEDED:
         headline = f"The project's verify command did not pass: {wording.end(run.state.status, run.exit_code)}."
         note = wording.note_for_model(headline, run.state.status, contents.shown(desk.tx, run.outcome))
-        history.leave_note(desk, desk.put(Shown(text=note)))
+        history.leave_note(desk, desk.put(Shown(text=headline), note))
 
 
 def verdict(command: str | None, run: RunInfo, output: str, changed: tuple[CardFile, ...]) -> Verification:

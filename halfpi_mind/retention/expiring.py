@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from halfpi_mind.audit import chain as audit
 from halfpi_mind.conversations.desk import Desk
 from halfpi_mind.packs.history import keeping
-from halfpi_mind.retention.parts import Part, Sort
+from halfpi_mind.retention.parts import Part, Sort, unread_notes
 from halfpi_mind.retention.stubs import stub
 from halfpi_mind.store import contents
 from halfpi_mind.store.schema import contents as contents_table
@@ -20,6 +20,10 @@ def expire(desk: Desk, parts: Sequence[Part], emptied: Sequence[str]) -> None:
     The audit trail gets the digest of each stub that one of its entries refers to, so a stub cannot be altered either.
     """
     tx = desk.tx
+    if emptied:
+        tx.execute(turn_outputs.update().where(turn_outputs.c.id.in_(emptied)).values(size=None))
+        tx.execute(pack_runs.update().where(pack_runs.c.turn.in_(emptied)).values(data=None))
+        parts = [*parts, *(unread_notes(tx, desk.conversation.id) if desk.conversation.unread else ())]
     digests: dict[str, str] = {}
     for part in parts:
         if (row := tx.get(contents_table, part.content)) is None:  # erased since it was measured
@@ -30,8 +34,5 @@ def expire(desk: Desk, parts: Sequence[Part], emptied: Sequence[str]) -> None:
             digests |= {part.content: digest} if part.sort in _AUDITED else {}
     if digests:
         audit.record(tx, "output.expired", conversation=desk.conversation.id, digests=digests)
-    if emptied:
-        tx.execute(turn_outputs.update().where(turn_outputs.c.id.in_(emptied)).values(size=None))
-        tx.execute(pack_runs.update().where(pack_runs.c.turn.in_(emptied)).values(data=None))
     tx.on_commit.append(lambda: desk.on_erased(desk.conversation.id))
     tx.topics.add(keeping.TOPIC)

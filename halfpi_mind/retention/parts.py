@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Subquery, Table, exists, literal_column, s
 from halfpi_core.tools import DELEGATE_TOOL
 from halfpi_mind.conversations.history import Kind
 from halfpi_mind.retention import limits
-from halfpi_mind.store.schema import approvals, contents, messages, runs, turns
+from halfpi_mind.store.schema import approvals, contents, inbox, messages, runs, turn_outputs, turns
 from halfpi_mind.store.sizes import byte_length
 from halfpi_mind.store.transaction import Reader
 
@@ -27,7 +27,7 @@ class Sort(StrEnum):
     PACK_REQUEST = auto()
     """With what the trigger and the prepare steps gave."""
     NOTE = auto()
-    """What the model was told of a run that nobody waited for."""
+    """What the model was told of a run that it did not wait for."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,17 @@ def of_turns(reader: Reader, ids: Sequence[str]) -> list[Part]:
         return [turns.c.id.in_(ids)]
 
     return [Part(row.turn, row.content, Sort(row.sort), row.size) for row in reader.all(select(every_part(among)))]
+
+
+def unread_notes(reader: Reader, conversation: str) -> list[Part]:
+    """They are of no turn until the next one reads them, so they go with the conversation's last output."""
+    emptied = exists().where(turn_outputs.c.id == turns.c.id, turn_outputs.c.size.is_(None))
+    if reader.first(select(turns.c.id).where(turns.c.conversation == conversation, ~emptied).limit(1)):
+        return []
+    size = byte_length(contents.c.body)
+    notes = select(contents.c.id, size).join_from(inbox, contents, contents.c.id == inbox.c.content)
+    bulky = notes.where(inbox.c.conversation == conversation, inbox.c.kind == Kind.NOTE, size >= limits.SMALLEST_BYTES)
+    return [Part("", content, Sort.NOTE, size) for content, size in reader.all(bulky)]
 
 
 def every_part(among: Callable[[Table], list[ColumnElement[bool]]] = lambda _: []) -> Subquery:

@@ -36,8 +36,8 @@ def finish(desk: Desk, turn: Turn, batch: list[Run]) -> None:
     done = [run for run in batch if run.state is State.SUCCEEDED or run.started]
     if done and turn.kind is TurnKind.DIRECT:
         said = "\n".join(filter(None, (_remark(desk, run) for run in done if not run.background)))
-        note = f"The user undid a turn's changes. {said}" if turn.undoes else _account(desk, done[0])
-        history.leave_note(desk, desk.put(Shown(text=note)))
+        undid = Shown(text=f"The user undid a turn's changes. {said}")
+        history.leave_note(desk, desk.put(undid) if turn.undoes else _account(desk, done[0]))
         turn.update(desk.tx, answer=desk.put(Shown(text=said)))
     undone = [run for run in batch if run.state is not State.SUCCEEDED and not (run.background and run.started)]
     if failed := next((run for run in undone if not _called_off(run)), None):
@@ -55,9 +55,11 @@ def _called_off(run: Run) -> bool:
 
 
 def _account(desk: Desk, run: Run) -> str:
+    """Returns its content. The output is in the body, where retention can let it go."""
     end = wording.end(run.state.status, run.exit_code)
     headline = f"The user ran {run.id} ({contents.shown(desk.tx, run.args).subject}): {end}."
-    return wording.note_for_model(headline, run.state.status, contents.shown(desk.tx, run.outcome))
+    note = wording.note_for_model(headline, run.state.status, contents.shown(desk.tx, run.outcome))
+    return desk.put(Shown(text=headline), note)
 
 
 def _remark(desk: Desk, run: Run) -> str:

@@ -189,6 +189,26 @@ def test_prepared_data_notes_and_verify_output_go_and_every_face_says_so(world):
     asyncio.run(at_a_terminal())
 
 
+@pytest.mark.slow
+def test_the_note_of_a_failed_verification_goes_whether_or_not_the_model_has_read_it(world):
+    world.start()
+    verify = "yes grumble | head -300 | xargs; exit 1"
+    world.call("add_project", "shop", places=[ProjectPlace(hand="study")], verify=verify)
+    names = "read", "unread", "young"
+    cards = [world.ask(call("write_file", path=name, content="x"), project="shop", conversation=name) for name in names]
+    told = world.ask(say("I see."), conversation="read")
+    assert "grumble grumble" in world.model.requests[-1].text
+    world.mind.kill()
+    age(world, 91, *cards[:2], told)
+    sweep(world)
+
+    for name in names:
+        world.ask(say("Still here."), conversation=name)
+        seen = world.model.requests[-1].text
+        assert "verify command did not pass" in seen and ("grumble grumble" in seen) == (name == "young")
+    world.mind.cli("audit", "verify")
+
+
 def test_fresh_output_never_goes_for_lack_of_room():
     ages = [SimpleNamespace(ended_at=at, size=1_000_000) for at in (1, 2, DAY_S - 60)]
     assert list(choosing.due(ages, 3_000_000, RetentionSettings(output_mb=0.5), DAY_S)) == ages[:2]
