@@ -8,7 +8,8 @@ from halfpi_mind.models import limits
 from halfpi_mind.models.draft import Body, Draft, Received, Stop, whole_calls
 from halfpi_mind.models.failures import Failure, cut_short, reported_failure, too_large
 from halfpi_mind.models.interface import Native, Progress, Prompt, Reply
-from halfpi_mind.models.text import compact, parse_object, portable_object, well_formed
+from halfpi_mind.models.openai.arguments import Arguments
+from halfpi_mind.models.text import compact, portable_object, well_formed
 
 _STOPS: dict[str, Stop] = {
     "length": "length",
@@ -75,16 +76,8 @@ class _Chunk(Received):
 class _Call:
     id: str
     name: str = ""
-    pieces: list[str] = field(default_factory=list)
+    arguments: Arguments = field(default_factory=Arguments)
     extra: Body | None = None
-
-    @property
-    def arguments(self) -> str:
-        return "".join(self.pieces)
-
-    @property
-    def whole(self) -> bool:
-        return parse_object(self.arguments) is not None
 
 
 class ChatDraft(Draft):
@@ -95,6 +88,8 @@ class ChatDraft(Draft):
         self._reasoning: list[str] = []
         self._reasoning_field = ""
         self._details: list[Body] = []
+        self._detail_pieces: dict[tuple[int, str], list[str]] = {}
+        """What follows the start of a detail's text, by the detail's place and the text's field."""
         self._extra: Body | None = None
         self._calls: list[_Call] = []
         self._call_at: dict[int | None, _Call] = {}
@@ -115,18 +110,19 @@ class ChatDraft(Draft):
 
     def finish(self) -> Reply:
         # Some servers give no finish reason, but some proxies also say [DONE] after their upstream broke off.
-        if not self._finish_reason and not (self.ended and self.size and all(call.whole for call in self._calls)):
+        done = self.ended and self.size
+        if not self._finish_reason and not (done and all(call.arguments.whole for call in self._calls)):
             raise cut_short()
         stop = "refused" if self._refused else _STOPS.get(self._finish_reason, "finished")
         text, used = well_formed("".join(self._text)), self._reported
         # Gemini counts its thinking only in the total.
         output_tokens = max(used.completion_tokens or 0, (used.total_tokens or 0) - (used.prompt_tokens or 0))
-        output = [text, *self._reasoning, *(call.arguments for call in self._calls)]
+        output = [text, *self._reasoning, *(str(call.arguments) for call in self._calls)]
         cached = used.prompt_tokens_details.cached_tokens if used.prompt_tokens_details else 0
         usage = self._usage(used.prompt_tokens or 0, output_tokens, output, cached or 0)
         if stop != "finished":
             return Reply(text=text, stop=stop, usage=usage)
-        calls = whole_calls((call.id, call.name, call.arguments) for call in self._calls)
+        calls = whole_calls((call.id, call.name, str(call.arguments)) for call in self._calls)
         return Reply(text=text, calls=calls, native=self._native(), usage=usage)
 
     def _add_chunk(self, fields: object) -> _Chunk:
@@ -172,7 +168,8 @@ class ChatDraft(Draft):
             news = {key: value for key, value in detail.items() if value and key != name and value != last.get(key)}
             self._grow(compact(news) if news else "")
             last.update(news)
-            last[name] = str(last.get(name) or "") + self._grow(str(detail.get(name) or ""))
+            pieces = self._detail_pieces.setdefault((len(self._details) - 1, name), [])
+            pieces.append(self._grow(str(detail.get(name) or "")))
         else:
             self._grow(compact(detail))
             self._details.append(detail)
@@ -192,7 +189,7 @@ class ChatDraft(Draft):
         if function.name and function.name != call.name:
             call.name += self._grow(function.name)
         if arguments:
-            call.pieces.append(self._grow(arguments))
+            call.arguments.pieces.append(self._grow(arguments))
         if part.extra_content:
             self._grow(compact(part.extra_content))
             call.extra = part.extra_content
@@ -209,10 +206,13 @@ class ChatDraft(Draft):
         if part.id and call.id and part.id != call.id:
             return None
         begins_anew = name != call.name or arguments.lstrip().startswith("{") or (not arguments and part.index is None)
-        return None if begins_anew and call.whole else call
+        return None if begins_anew and call.arguments.whole else call
 
     def _native(self) -> Native | None:
         data: Body = {}
+        while self._detail_pieces:
+            (place, name), pieces = self._detail_pieces.popitem()
+            self._details[place][name] = str(self._details[place].get(name) or "") + "".join(pieces)
         if self._details:
             data["reasoning_details"] = self._details
         elif self._reasoning:
