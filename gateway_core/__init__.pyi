@@ -19,7 +19,7 @@ from ._errors import (
     VersionMismatch,
     WrongMind,
 )
-from ._files import write_private
+from ._files import sync_folder, write_private
 from ._hub import Hub, Peer
 from ._identity import Identity, encrypt_for, verify_signature
 from ._joining import check_pairing, pair, redeem
@@ -83,6 +83,7 @@ __all__ = [
     "set_url",
     "split_urls",
     "stay_connected",
+    "sync_folder",
     "unanswered",
     "verify_signature",
     "write_private",

@@ -1,10 +1,11 @@
 """Small files that only their user can read, and that a crash leaves either whole or as they were."""
 
+import errno
 import json
 import os
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -65,20 +66,25 @@ def _staged(path: Path, data: bytes) -> Iterator[Path]:
         yield Path(name)
     finally:
         Path(name).unlink(missing_ok=True)
-    _sync_folder(path.parent)
+    sync_folder(path.parent)
 
 
 def _make_folder(folder: Path) -> None:
     if not folder.is_dir():
         _make_folder(folder.parent)
         folder.mkdir(mode=0o700, exist_ok=True)
-        _sync_folder(folder.parent)
+        sync_folder(folder.parent)
 
 
-def _sync_folder(folder: Path) -> None:
-    if os.name == "posix":  # Windows cannot open a folder
-        descriptor = os.open(folder, os.O_RDONLY)
+def sync_folder(folder: Path | int) -> None:
+    """Make the names in a folder durable, where its file system can. It is given by its path or a descriptor."""
+    if os.name != "posix":  # Windows cannot open a folder
+        return
+    with ExitStack() as opened:
+        if not isinstance(folder, int):
+            opened.callback(os.close, folder := os.open(folder, os.O_RDONLY))
         try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+            os.fsync(folder)
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some network file systems cannot
+                raise

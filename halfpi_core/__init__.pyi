@@ -12,6 +12,7 @@ from ._crashpoints import crash_point
 from ._encodings import decode_text, decode_writing
 from ._errors import ConfigError, HalfPiError, ToolFailed, ToolRefused
 from ._home import AlreadyRunning, exclusive, holds_own_clone, home, lock_holder, private_folder
+from ._http_server import HttpServer
 from ._modes import Verdict, verdict_of
 from ._prefixes import check_prefix, has_prefix, simple_words
 from ._pushing import without_git_push
@@ -29,6 +30,7 @@ from ._runtime import (
 )
 from ._schemas import plain_schema
 from ._secrets import PackSecret
+from ._spans import UNIT_S, seconds_in
 from ._statements import ApprovalStatement, GrantStatement, PackScope, Scope, verify_call
 from ._stopping import Stopping
 from ._web import WebUrl, announcing_web, check_web_url, pairing_link, running_web_process, running_web_url
@@ -36,6 +38,7 @@ from ._wording import counted, shortened
 
 __all__ = [
     "CLOCK",
+    "UNIT_S",
     "Admission",
     "AlreadyRunning",
     "ApprovalStatement",
@@ -48,6 +51,7 @@ __all__ = [
     "Gate",
     "GrantStatement",
     "HalfPiError",
+    "HttpServer",
     "Ledger",
     "PackScope",
     "PackSecret",
@@ -83,6 +87,7 @@ __all__ = [
     "read_cues",
     "running_web_process",
     "running_web_url",
+    "seconds_in",
     "shortened",
     "simple_words",
     "transcript_lines",

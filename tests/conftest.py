@@ -1,5 +1,6 @@
 import gc
 import signal
+import socket
 import sys
 from contextlib import closing
 
@@ -16,6 +17,13 @@ gc.disable()
 for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
     if signal.getsignal(number) is signal.SIG_IGN:
         signal.signal(number, lambda *_: None)
+
+
+@pytest.fixture
+def closed_port():
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
 
 
 @pytest.fixture

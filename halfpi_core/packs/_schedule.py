@@ -12,6 +12,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
 
+from halfpi_core._spans import UNIT_S, seconds_in
 from halfpi_core.packs import _limits as limits
 from halfpi_core.packs._errors import PackError, quoted, suggestion
 
@@ -24,8 +25,6 @@ _NICKNAMES = {
     "@yearly": "0 0 1 1 *",
     "@annually": "0 0 1 1 *",
 }
-_UNITS = {"w": 7 * 86400, "d": 86400, "h": 3600, "m": 60, "s": 1}
-_SPAN = re.compile(r"([0-9]{1,9}) ?(w(?:eeks?)?|d(?:ays?)?|h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?) ?")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _FIELDS = 'five fields (minute, hour, day, month, weekday), as in "0 8 * * 1-5"'
 
@@ -34,21 +33,19 @@ def _plain(pattern: str) -> str:
     return " ".join(re.sub("[‐-―−]", "-", unicodedata.normalize("NFKC", pattern)).lower().split())
 
 
-def seconds_in(span: str) -> int | None:
-    """Of a span such as 15m or 1h 30m. None if it is not one."""
-    text = _plain(span[: limits.LINE_CHARS])
-    if not text or _SPAN.sub("", text):
-        return None
-    return sum(int(count) * _UNITS[unit[0]] for count, unit in _SPAN.findall(text))
+def whole_seconds_in(span: str) -> int | None:
+    """Of a span in a manifest, whatever its letter case. None if it is not one."""
+    seconds = seconds_in(_plain(span[: limits.LINE_CHARS]))
+    return None if seconds is None or (seconds := round(seconds, 6)) % 1 else int(seconds)
 
 
 def check_interval(pattern: str) -> str:
     """Its one spelling. Raises `ValueError`."""
-    if (seconds := seconds_in(_plain(pattern).removeprefix("every "))) is None:
+    if (seconds := whole_seconds_in(_plain(pattern).removeprefix("every "))) is None:
         raise ValueError(f'{quoted(pattern)} is not an interval such as "15m", "6h" or "1d"')
     if not limits.SHORTEST_INTERVAL_S <= seconds <= limits.LONGEST_INTERVAL_S:
         raise ValueError("an interval is from 1m to 366d")
-    return next(f"{seconds // size}{unit}" for unit, size in _UNITS.items() if seconds % size == 0 and unit != "w")
+    return next(f"{seconds // UNIT_S[unit]}{unit}" for unit in "dhms" if seconds % UNIT_S[unit] == 0)
 
 
 def check_cron(pattern: str) -> str:
@@ -69,7 +66,7 @@ def check_cron(pattern: str) -> str:
 
 
 def is_interval(pattern: str) -> bool:
-    return seconds_in(_plain(pattern).removeprefix("every ")) is not None
+    return whole_seconds_in(_plain(pattern).removeprefix("every ")) is not None
 
 
 @cache
@@ -103,7 +100,7 @@ def instants(patterns: Iterable[str], zone: tzinfo, after: datetime) -> Iterator
     after = after.astimezone(UTC)
     streams: list[Iterator[datetime]] = []
     for pattern in patterns:
-        seconds = seconds_in(pattern)
+        seconds = whole_seconds_in(pattern)
         streams += [_every(timedelta(seconds=seconds), after)] if seconds else _cron(pattern, zone, after)
     with suppress(OverflowError):  # the calendar ends with the year 9999
         for instant, _ in itertools.groupby(heapq.merge(*streams)):

@@ -5,7 +5,7 @@ from typing import Any
 from halfpi_core.packs._capabilities import CAPABILITIES, MCP, ROLES
 from halfpi_core.packs._errors import quoted, suggestion
 from halfpi_core.packs._parameters import ParameterType
-from halfpi_core.packs._schedule import seconds_in
+from halfpi_core.packs._schedule import whole_seconds_in
 from halfpi_core.packs._tidying import Notes, Place, Table, folded, tables_in
 from halfpi_core.packs._triggers import EventType
 
@@ -44,7 +44,7 @@ def settle_words(hand: Table, place: Place, notes: Notes) -> None:
 def _spans(table: Any, *keys: str) -> None:
     for key in keys:
         if isinstance(table, dict) and isinstance(text := table.get(key), str):
-            table[key] = seconds_in(text) or text
+            table[key] = whole_seconds_in(text) or text
 
 
 def _types(table: Table, key: str, place: Place, notes: Notes) -> None:

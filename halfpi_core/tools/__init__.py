@@ -19,7 +19,7 @@ from halfpi_core.tools._served import server_of
 from halfpi_core.tools._table import DEVICE_TOOLS, PEOPLES_TOOLS
 from halfpi_core.tools._transfer import RECEIVE_TOOL, SEND_TOOL, ReceiveArguments, SendArguments
 from halfpi_core.tools._undo import UndoArguments
-from halfpi_core.tools._workspace import Place, Workspace, explained, locate, open_file, open_folder, sync_folder
+from halfpi_core.tools._workspace import Place, Workspace, explained, locate, open_file, open_folder
 from halfpi_core.tools._worktrees import WORKTREES, is_in_worktrees, origin_of
 
 __all__ = [
@@ -78,6 +78,5 @@ __all__ = [
     "shown",
     "staged_name",
     "step_run",
-    "sync_folder",
     "unshown",
 ]

@@ -13,6 +13,7 @@ from weakref import WeakValueDictionary
 
 from pydantic import AfterValidator
 
+from gateway_core import sync_folder
 from gateway_core.wire import Id, Outcome, RunStatus
 from halfpi_core._crashpoints import crash_point
 from halfpi_core._errors import ToolFailed, ToolRefused
@@ -21,7 +22,7 @@ from halfpi_core.tools._device import Device
 from halfpi_core.tools._names import PathText, fold
 from halfpi_core.tools._replace import staged_name
 from halfpi_core.tools._threads import in_thread
-from halfpi_core.tools._workspace import Place, Workspace, explained, locate, open_file, sync_folder
+from halfpi_core.tools._workspace import Place, Workspace, explained, locate, open_file
 
 MEMORY_TOOL = "write_memory"
 _FOLDER = ".halfpi/memory"

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import BinaryIO
 from weakref import WeakValueDictionary
 
+from gateway_core import sync_folder
 from gateway_core.wire import ChangedFile, Outcome, RunStatus
 from halfpi_core import _limits as limits
 from halfpi_core._crashpoints import crash_point
@@ -19,7 +20,7 @@ from halfpi_core._errors import HalfPiError, ToolFailed
 from halfpi_core.tools._device import Device, FileChange
 from halfpi_core.tools._names import fold
 from halfpi_core.tools._threads import in_thread
-from halfpi_core.tools._workspace import Place, Workspace, explained, locate, sync_folder
+from halfpi_core.tools._workspace import Place, Workspace, explained, locate
 
 _locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 

@@ -15,6 +15,7 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
+from gateway_core import sync_folder
 from halfpi_core import _limits as limits
 from halfpi_core._errors import ToolFailed, ToolRefused
 from halfpi_core.tools._fence import Fence
@@ -128,14 +129,6 @@ def open_file(folder: int, name: str) -> BinaryIO:
         os.close(descriptor)
         raise
     return os.fdopen(descriptor, "rb")
-
-
-def sync_folder(descriptor: int) -> None:
-    try:
-        os.fsync(descriptor)
-    except OSError as error:
-        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some network file systems cannot
-            raise
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from gateway_core import sync_folder
 from gateway_core.wire import CopySummary
 from halfpi_core._crashpoints import crash_point
 from halfpi_core._errors import ToolFailed, ToolRefused
@@ -13,7 +14,6 @@ from halfpi_core.tools._fence import Fence
 from halfpi_core.tools._names import shown
 from halfpi_core.tools._replace import is_staged, staged_name
 from halfpi_core.tools._threads import Deadline
-from halfpi_core.tools._workspace import sync_folder
 from halfpi_core.transfer._listing import Item, Kind, Listing, Parts, Skips, is_name
 from halfpi_core.transfer._notes import Note
 from halfpi_core.transfer._spots import explained, folder_at, spelled, status_at

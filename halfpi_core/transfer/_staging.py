@@ -8,9 +8,10 @@ from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from gateway_core import sync_folder
 from halfpi_core._errors import ToolFailed
 from halfpi_core.tools._threads import Deadline
-from halfpi_core.tools._workspace import open_file, open_folder, sync_folder
+from halfpi_core.tools._workspace import open_file, open_folder
 from halfpi_core.transfer import _limits as limits
 from halfpi_core.transfer._listing import Item, Kind, Parts
 from halfpi_core.transfer._spots import explained, folder_at, spelled

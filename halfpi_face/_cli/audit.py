@@ -2,7 +2,6 @@
 
 import csv
 import json
-import re
 import sys
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
@@ -11,7 +10,7 @@ from typing import Annotated
 import typer
 
 from gateway_core.wire import AuditEntry
-from halfpi_core import HalfPiError
+from halfpi_core import HalfPiError, seconds_in
 from halfpi_core.console import print_json, print_table
 from halfpi_core.packkit import csv_cell
 from halfpi_face._cli.options import Json, with_face
@@ -24,8 +23,6 @@ commands = typer.Typer()
 When = Annotated[
     str | None, typer.Option(metavar="WHEN", help="So long ago (30m, 2h, 7d), or a date and maybe a time.")
 ]
-
-_UNIT_S = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
 
 
 @commands.command()
@@ -59,8 +56,8 @@ def moment(text: str | None) -> datetime | None:
     if text is None:
         return None
     try:
-        if ago := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw])", text.strip()):
-            return datetime.now(UTC) - timedelta(seconds=float(ago[1]) * _UNIT_S[ago[2]])
+        if (ago := seconds_in(text)) is not None:
+            return datetime.now(UTC) - timedelta(seconds=ago)
         return datetime.fromisoformat(text.strip()).astimezone(UTC)
     except (ValueError, OverflowError, OSError):
         advice = "Give how long ago, as in 30m, 2h or 7d, or a date, as in 2026-03-01 or '2026-03-01 14:30'."

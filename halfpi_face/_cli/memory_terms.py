@@ -1,13 +1,12 @@
 """The options that say what a memory's scope, readers and expiry are."""
 
-import re
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import typer
 
 from gateway_core.wire import Role
-from halfpi_core import HalfPiError
+from halfpi_core import UNIT_S, HalfPiError, seconds_in
 from halfpi_face._client.memory import Terms
 
 Project = Annotated[str | None, typer.Option(metavar="NAME", help="It holds in this project alone.")]
@@ -27,8 +26,6 @@ Holds = Annotated[
 Replaces = Annotated[
     list[str] | None, typer.Option(metavar="ID", help="A confirmed memory that it supersedes; repeatable.")
 ]
-
-_UNIT_S = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400, "y": 365 * 86_400}
 
 
 def terms_of(
@@ -60,7 +57,6 @@ def terms_of(
 
 
 def _seconds(text: str) -> float:
-    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdwy])", text.strip())
-    if not match or not 0 < (seconds := float(match[1]) * _UNIT_S[match[2]]) <= 100 * _UNIT_S["y"]:
+    if not 0 < (seconds := seconds_in(text) or 0) <= 100 * UNIT_S["y"]:
         raise HalfPiError(f"A memory cannot hold for {text!r}.", "Give up to 100 years, as in 12h, 30d, 2w or 1y.")
     return seconds

@@ -2,13 +2,11 @@
 
 import asyncio
 import socket
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import uvicorn
 from starlette.types import Receive, Scope, Send
 
-from halfpi_core import Stopping
+from halfpi_core import HttpServer, Stopping
 from halfpi_face._web import limits
 from halfpi_face._web.app import make_app
 from halfpi_face._web.certificates import Certificate
@@ -16,12 +14,6 @@ from halfpi_face._web.connections import TimedHttp
 from halfpi_face._web.links import Links
 from halfpi_face._web.minds import ServedMind
 from halfpi_face._web.site import Site
-
-
-class _Server(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        yield  # the process decides when to stop
 
 
 async def serve_port(
@@ -54,7 +46,7 @@ async def serve_port(
     )
     config.load()
     config.ssl = certificate.context if certificate else None
-    server = _Server(config)
+    server = HttpServer(config)
     async with asyncio.TaskGroup() as tasks:
         serving = tasks.create_task(server.serve([listener]))
         await stop.asked.wait()

@@ -5,8 +5,9 @@ import os
 import stat
 from contextlib import suppress
 
+from gateway_core import sync_folder
 from halfpi_core import crash_point
-from halfpi_core.tools import Place, open_folder, staged_name, sync_folder
+from halfpi_core.tools import Place, open_folder, staged_name
 from halfpi_hand.checkpoints.entries import Entry, Kind, is_folder, stamp_of
 from halfpi_hand.checkpoints.store import Store
 

@@ -5,10 +5,9 @@ import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 
-from gateway_core import VERSION, Identity
+from gateway_core import VERSION, Identity, sync_folder
 from halfpi_core import HalfPiError, crash_point
 from halfpi_mind.backup import archive, limits
-from halfpi_mind.backup.disk import sync_folder
 from halfpi_mind.backup.manifest import FORMAT, Manifest, can_hold
 from halfpi_mind.backup.snapshot import take_snapshot
 from halfpi_mind.config import load_mind_file

@@ -31,6 +31,7 @@ class Report:
     """The folder with what was there before."""
 
 
+_Facts = Iterator[tuple[str, int | list[str]]]
 _UNKNOWN = """\
 Nothing is known here of what happened after the backup. Revoked devices, removed rules, forgotten memories and old
 webhook secrets are back. Later request ids and webhook deliveries would be taken as new, and later spending does not
@@ -54,13 +55,13 @@ def show(report: Report) -> None:
     print("\nStart Mind with `halfpi-mind serve`, or with its service.")
 
 
-def _section(heading: str, facts: Iterator[tuple[str, int | list[str]]]) -> None:
+def _section(heading: str, facts: _Facts) -> None:
     lines = [f"  {what}: {', '.join(it) if isinstance(it, list) else f'{it:,}'}" for what, it in facts if it]
     if lines:
         print(printable("\n".join(["", heading, *lines])))
 
 
-def _halted(halted: Halted) -> Iterator[tuple[str, int | list[str]]]:
+def _halted(halted: Halted) -> _Facts:
     yield "Unfinished turns, now ended", halted.turns
     yield "Unfinished runs, now lost", halted.runs
     yield "Approvals withdrawn", halted.approvals
@@ -70,7 +71,7 @@ def _halted(halted: Halted) -> Iterator[tuple[str, int | list[str]]]:
     yield "Packs paused, until `halfpi pack enable NAME`", halted.packs
 
 
-def _since(since: Sequel) -> Iterator[tuple[str, int | list[str]]]:
+def _since(since: Sequel) -> _Facts:
     yield "Devices that stay revoked", since.revoked
     yield "Devices that joined later, and must pair again", since.joined
     yield "Rules that stay removed", since.rules

@@ -9,8 +9,9 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from gateway_core import sync_folder
 from halfpi_core import crash_point
-from halfpi_mind.backup.disk import move, sync_folder
+from halfpi_mind.backup.disk import move
 from halfpi_mind.server import files
 
 _PREPARED = ".prepared-restore"

@@ -2,8 +2,8 @@
 
 import asyncio
 import socket
-from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from typing import Self
 
 import uvicorn
@@ -14,13 +14,8 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from gateway_core import MAX_FRAME_BYTES, Hub
+from halfpi_core import HttpServer
 from halfpi_mind.server.strangers import TimedHttp
-
-
-class _Server(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        yield  # the process decides when to stop
 
 
 async def _health(request: Request) -> PlainTextResponse:
@@ -50,7 +45,7 @@ class Port:
             server_header=False,
             timeout_graceful_shutdown=2,
         )
-        self._listener, self._server = listener, _Server(config)
+        self._listener, self._server = listener, HttpServer(config)
         self._task: asyncio.Task[None] | None = None
         self._gateway: ASGIApp = _STANDING_BY
         self._pages: ASGIApp = _STANDING_BY

@@ -1,5 +1,4 @@
 import os
-import socket
 import sys
 import threading
 import tomllib
@@ -42,13 +41,6 @@ def setup(folder, tmp_path, monkeypatch):
             return piped.read()
 
     return run
-
-
-@pytest.fixture
-def closed_port():
-    with socket.socket() as unused:
-        unused.bind(("127.0.0.1", 0))
-        yield unused.getsockname()[1]
 
 
 def local(server, key=None):

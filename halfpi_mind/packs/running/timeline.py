@@ -1,7 +1,6 @@
 """A pack's `timeline` tool: what was done, what failed, what waits for a person, and what was spent."""
 
 import json
-import re
 from datetime import datetime, tzinfo
 from itertools import islice
 from typing import Any
@@ -10,7 +9,7 @@ from urllib.parse import quote
 from sqlalchemy import ColumnElement, Row, func, select
 
 from gateway_core.wire import JsonObject, PackRunStatus, PackTrigger, TurnStatus
-from halfpi_core import Arguments, shortened
+from halfpi_core import UNIT_S, Arguments, seconds_in, shortened
 from halfpi_core.packs import firings, zone_named
 from halfpi_mind.approvals.states import State as Answer
 from halfpi_mind.errors import Forbidden, Invalid
@@ -32,8 +31,6 @@ DESCRIPTION = (
 )
 
 _t, _a, _p = turns.c, approvals.c, pack_runs.c
-_AGE = re.compile(r"(\d{1,4}) ?([mhdw])", re.IGNORECASE)
-_UNIT_S = {"m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _TURNS = (
     select(_t.id, _t.pack_run, _t.ended_at, _t.request, _t.answer, _t.error)
     .add_columns(devices.c.name.label("by"), project_table.c.name.label("project"), packs.c.name.label("pack"))
@@ -125,11 +122,11 @@ def _project(reader: Reader, span: Span, turn: Turn) -> str | None:
 
 
 def _moment(text: str, now: float, zone: tzinfo) -> float:
-    if age := _AGE.fullmatch(text.strip()):
-        return max(now - int(age[1]) * _UNIT_S[age[2].lower()], 0)
+    if (age := seconds_in(text.lower())) is not None:
+        return max(now - age, 0)
     try:
         moment = datetime.fromisoformat(text.strip())
-        return min(max((moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp(), 0), now + _UNIT_S["w"])
+        return min(max((moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp(), 0), now + UNIT_S["w"])
     except (ValueError, OverflowError):
         raise Invalid(f"{text[:80]!r} is no time. Give one like 2030-01-31T08:00, or an age like 24h or 7d.") from None
 
