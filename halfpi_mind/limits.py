@@ -109,7 +109,7 @@ POSTGRESQL_SILENCE_S = 10
 """A server whose host has not answered for this long counts as gone."""
 POSTGRESQL_REDIAL_S = 0.2
 POSTGRESQL_OUTAGE_S = 30
-"""Writes wait this long for a server that is away. After that they are refused at once, until it is back."""
+"""Writes wait this long for a connection, if the lease lasts. Then they are refused at once, until there is one."""
 POSTGRESQL_ATTEMPTS = 4
 """Connections that one commit may break."""
 POSTGRESQL_IDLE_WRITER_S = 8

@@ -41,6 +41,7 @@ class Candidate:
         self._lease = Lease(location, Claimant(name, _seat(folder / files.LOCK), identity.public_key))
         self._folder, self._identity = folder, identity
         self._vetted: int | None = None
+        self._outlived_a_term = False
 
     async def take_turns(
         self,
@@ -121,6 +122,7 @@ class Candidate:
         """Returns why it is over."""
         term, awake_at = tenancy.term, time.monotonic()
         tenancy.is_hung = lambda: time.monotonic() - awake_at > limits.HUNG_S
+        term.is_comeback = self._outlived_a_term
         log.info("This Mind has the lease, with the token %d.", term.token)
         work = asyncio.create_task(be_active(term))
         term.on_end(work.cancel)
@@ -134,6 +136,7 @@ class Candidate:
                 return str(failure)
             return f"This Mind was the active one, but {term.why_ended}."
         finally:
+            self._outlived_a_term = not tenancy.abdicated  # a turn may be what stops the loop
             await asyncio.to_thread(tenancy.release)
 
 

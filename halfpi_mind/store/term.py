@@ -53,6 +53,8 @@ class Term:
     def __init__(self, token: int, asked_at: float) -> None:
         self.token = token
         self.why_ended = ""
+        self.is_comeback = False
+        """This process has outlived an earlier term, whose end was none of its work's doing."""
         self._until = asked_at + limits.LEASE_S
         self._sockets = Sockets()
         self._lock = threading.RLock()

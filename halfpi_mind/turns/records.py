@@ -80,5 +80,8 @@ def find_turn(reader: Reader, id: str) -> Turn:
 
 
 def forgive_attempts(transaction: Transaction) -> None:
-    """At an orderly stop: the model calls that it interrupts did not crash Mind."""
+    """At an orderly stop, or after a lost lease: the model calls that were interrupted did not crash Mind.
+
+    A real crash ends its process, and a new process forgives nothing in its first term, so crashes still add up.
+    """
     transaction.execute(turns.update().where(_IS_OPEN).values(attempts=0))

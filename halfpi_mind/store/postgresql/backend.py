@@ -1,6 +1,7 @@
 """PostgreSQL as the store's database."""
 
 import asyncio
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar, cast
@@ -19,6 +20,7 @@ from halfpi_mind.store.term import Term
 from halfpi_mind.store.transaction import Reader
 from halfpi_mind.store.writer import StoreUnavailable
 
+log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _INTERRUPTED = ("40001", "40P01", "57014")
@@ -32,7 +34,7 @@ class Postgresql:
         return PostgresqlCommitter(self._location, self._term)
 
     def readers(self) -> Readers:
-        return _PatientReaders(PooledReaders(reading_pool(self._location, self._term).sync_engine))
+        return _PatientReaders(PooledReaders(reading_pool(self._location, self._term).sync_engine), self._term)
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
@@ -59,21 +61,35 @@ class Postgresql:
 class _PatientReaders:
     """A read waits for a server that is away, since nothing that reads could do better than try again."""
 
-    def __init__(self, readers: Readers) -> None:
-        self._readers, self._closed = readers, False
+    def __init__(self, readers: Readers, term: Term | None) -> None:
+        self._readers, self._term = readers, term
+        self._closed = self._warned = False
 
     async def read(self, query: Callable[[Reader], T]) -> T:
         pause_s = 0.0
         while True:
             try:
-                return await self._readers.read(query)
+                result = await self._readers.read(query)
             except ERRORS as error:
                 if not is_lost(error) and code(error) not in _INTERRUPTED:
                     raise
+                if pause_s:  # once is only a pooled connection that had gone stale
+                    self._warn(error)
                 await asyncio.sleep(pause_s)
                 pause_s = min(pause_s + limits.POSTGRESQL_REDIAL_S, limits.STORE_RETRY_S)
                 if self._closed:
                     raise StoreUnavailable(f"Mind cannot reach PostgreSQL ({reason(error)}).") from None
+            else:
+                if pause_s and self._warned:
+                    self._warned = False
+                    log.info("Reads from PostgreSQL work again.")
+                return result
+
+    def _warn(self, error: Exception) -> None:
+        """Once for each outage, and not if the connections were cut on purpose."""
+        if not (self._warned or self._closed) and (self._term is None or self._term.lasts):
+            self._warned = True
+            log.warning("Mind cannot read from PostgreSQL (%s), and is trying again.", reason(error))
 
     async def glance(self, query: Callable[[Reader], T]) -> T:
         return await self.read(query)

@@ -53,6 +53,7 @@ def engine_for(location: Location, begin: str, name: str = "halfpi", term: Term 
         "postgresql+psycopg://",
         creator=lambda: connect(location, name, term),
         poolclass=NullPool,
+        pool_reset_on_return=None,  # closing rolls back, and the pool would log an error for a connection that was cut
         hide_parameters=True,
         use_native_hstore=False,
     )

@@ -140,6 +140,7 @@ class Tenancy:
     def __init__(self, location: Location, term: Term) -> None:
         self.term = term
         self.is_hung: Callable[[], bool] = lambda: False
+        self.abdicated = False
         self._location = location
         self._leaving = threading.Event()
         self._thread = threading.Thread(target=self._keep, name="lease", daemon=True)
@@ -175,6 +176,7 @@ class Tenancy:
 
     def _abdicate(self) -> None:
         """Ending the term stops its work as a lapse would, so nobody need wait for one. It cuts its connections too."""
+        self.abdicated = True
         self.term.end(f"it did nothing for {limits.HUNG_S} s")
         with connect(self._location, "halfpi lease") as connection:
             connection.execute(_RELEASE, [self.term.token])

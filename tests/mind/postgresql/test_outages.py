@@ -5,6 +5,7 @@ import os
 import socket
 import threading
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from sqlalchemy import event, text
@@ -114,16 +115,28 @@ async def test_a_change_that_breaks_every_connection_is_given_up(counter):
         assert (counter.value, counter.calls) == (0, limits.POSTGRESQL_ATTEMPTS)
 
 
-async def test_a_read_waits_for_the_server(counter):
+async def test_reads_wait_for_the_server_and_say_so_once(counter, caplog):
+    def read():
+        return database.read(lambda reader: reader.get(people, "one"))
+
+    caplog.set_level("INFO", "halfpi_mind.store.postgresql.backend")
     async with open_database(counter.location) as database:
         await database.write(counter.add)
-        await database.read(lambda reader: reader.get(people, "one"))
+        await read()
         counter.relay.refuse()
         counter.relay.cut()
-        reading = asyncio.create_task(database.read(lambda reader: reader.get(people, "one")))
-        await asyncio.to_thread(until, lambda: counter.relay.refused > 1)
+        reading = asyncio.gather(read(), read())
+        await asyncio.to_thread(until, lambda: counter.relay.refused > 4 and "cannot read" in caplog.text)
         counter.relay.refuse(False)
-        assert await reading == ("one", 1)
+        assert await reading == [("one", 1)] * 2
+    assert [caplog.text.count(text) for text in ("cannot read from PostgreSQL (", "work again")] == [1, 1]
+    assert counter.server.password not in caplog.text
+
+
+def test_the_manual_says_how_long_writes_wait():
+    docs = Path(__file__).parents[3] / "docs"
+    assert f"lease ends, and at most {limits.POSTGRESQL_OUTAGE_S} s" in (docs / "limits.md").read_text()
+    assert f"Writes wait for {limits.POSTGRESQL_OUTAGE_S} s" in (docs / "postgresql.md").read_text()
 
 
 @pytest.mark.slow

@@ -143,6 +143,32 @@ async def test_a_hung_loop_keeps_the_lease_until_another_stands_by_and_then_free
     assert "did nothing for" in await store.compete(work=block)
 
 
+@pytest.mark.parametrize("hangs", [False, True])
+async def test_a_later_term_is_a_comeback_unless_the_one_before_hung(store, tmp_path, monkeypatch, hangs):
+    from halfpi_mind.server.standby import Candidate
+
+    monkeypatch.setattr(limits, "LEASE_RENEWAL_S", 0.02)
+    (tmp_path / "lock").touch()
+    stop, comebacks = asyncio.Event(), []
+
+    async def be_active(term):
+        comebacks.append(term.is_comeback)
+        if len(comebacks) == 2:
+            return stop.set()
+        with monkeypatch.context() as patch:
+            if hangs:
+                patch.setattr(limits, "HUNG_S", 0)
+                store.lease("west").look()
+            else:
+                store.sql("UPDATE lease SET token = token + 1")
+            until(lambda: not term.lasts)
+        return await asyncio.Future()
+
+    candidate = Candidate(store.location, tmp_path, store.identity, Address("127.0.0.1", 1))
+    await candidate.take_turns(be_active, lambda _: None, stop)
+    assert comebacks == [False, not hangs]
+
+
 def test_a_command_has_the_store_alone_or_not_at_all(store):
     mind = store.take("east")
     with pytest.raises(HalfPiError, match="in use by east"), held_alone(store.location):

@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 from contextlib import closing
 from http.client import HTTPConnection
 from pathlib import Path
@@ -15,11 +16,12 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 
+from halfpi_mind import limits
 from tests.mind.triggers.test_webhooks import completed, deliver, hooked
 from tests.support.clocked_mind import Clock
 from tests.support.inboxes import Ntfy
 from tests.support.minds import TwoMinds, health
-from tests.support.model_server import call, failure, say, shell
+from tests.support.model_server import call, failure, held, say, shell
 from tests.support.pack_folders import install
 from tests.support.pack_store import cron
 from tests.support.postgresql import Server, lacking
@@ -244,3 +246,13 @@ def test_a_term_leaves_nothing_behind(pair):
     until(lambda: process.num_fds() <= first + 4, "descriptors to be closed")
     sessions = pair.sql("SELECT application_name FROM pg_stat_activity WHERE datname = current_database()")
     assert len({name.partition("#")[2] for (name,) in sessions if "#" in name}) == 1
+
+
+def test_a_model_call_outlasts_any_number_of_lost_leases(pair):
+    pair.start(hand=False).other.kill()
+    turn = pair.begin(held(say("At last."), release := threading.Event()))
+    for lost in range(limits.CRASHES_PER_STEP + 1):
+        until(lambda lost=lost: len(pair.model.requests) > lost, "the call to be made again")
+        pair.sql("UPDATE lease SET token = token + 1")
+    release.set()
+    assert pair.result(turn).text == "At last."
