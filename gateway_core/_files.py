@@ -82,7 +82,8 @@ def sync_folder(folder: Path | int) -> None:
         return
     with ExitStack() as opened:
         if not isinstance(folder, int):
-            opened.callback(os.close, folder := os.open(folder, os.O_RDONLY))
+            folder = os.open(folder, os.O_RDONLY)
+            opened.callback(os.close, folder)
         try:
             os.fsync(folder)
         except OSError as error:

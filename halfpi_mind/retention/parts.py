@@ -55,9 +55,9 @@ def unread_notes(reader: Reader, conversation: str) -> list[Part]:
     if reader.first(select(turns.c.id).where(turns.c.conversation == conversation, ~emptied).limit(1)):
         return []
     size = byte_length(contents.c.body)
-    notes = select(contents.c.id, size).join_from(inbox, contents, contents.c.id == inbox.c.content)
+    notes = select(contents.c.id, size.label("size")).join_from(inbox, contents, contents.c.id == inbox.c.content)
     bulky = notes.where(inbox.c.conversation == conversation, inbox.c.kind == Kind.NOTE, size >= limits.SMALLEST_BYTES)
-    return [Part("", content, Sort.NOTE, size) for content, size in reader.all(bulky)]
+    return [Part("", row.id, Sort.NOTE, row.size) for row in reader.all(bulky)]
 
 
 def every_part(among: Callable[[Table], list[ColumnElement[bool]]] = lambda _: []) -> Subquery:
