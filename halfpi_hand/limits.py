@@ -24,6 +24,8 @@ KEEPER_CHECK_S = 1.0
 """How often to look at a silent keeper: macOS does not always signal a FIFO's end."""
 SPOOL_CHECK_S = 1.0
 """How often a keeper looks whether its folder has been deleted."""
+SPARE_KEEPER_S = 3.0
+"""How long a keeper whose run has ended waits for another."""
 STOP_WAIT_S = 15.0
 """How long `stop` waits for the daemon, and then for the keepers, before it kills them."""
 DRAIN_S = 3.0

@@ -39,9 +39,9 @@ async def sandboxed(bench):
 
 
 def _processor_s(world):
-    """The fork server's time includes that of its children: each keeper, its sandbox and its shell."""
+    """A process's time includes that of its children that have ended, such as a keeper's sandboxes and shells."""
     mind, hand = (psutil.Process(each.process.pid) for each in (world.mind, world.hand))
-    keepers = sum(sum(server.cpu_times()[:4]) for server in hand.children())
+    keepers = sum(sum(each.cpu_times()[:4]) for each in hand.children(recursive=True))
     return Counter({"Mind": sum(mind.cpu_times()[:2]), "Hand": sum(hand.cpu_times()[:2]), "keeper and shell": keepers})
 
 

@@ -10,6 +10,7 @@ from benchmarks.speed.errors import BenchError
 from benchmarks.speed.idle import cpu_percent
 from benchmarks.speed.table import MIB, Row
 from benchmarks.speed.turns import asking, take_turn
+from halfpi_hand.limits import SPARE_KEEPER_S
 
 
 async def hand(bench):
@@ -20,7 +21,7 @@ async def hand(bench):
                 await take_turn(face)
                 await run_true(face)
             await face.exec("study", "echo changed > changed.txt")
-        await asyncio.sleep(bench.size(5, 1))
+        await asyncio.sleep(SPARE_KEEPER_S + 2)
         daemon = psutil.Process(world.hand.process.pid)
         if not (keepers := daemon.children(recursive=True)):
             raise BenchError("The Hand has no keeper.")

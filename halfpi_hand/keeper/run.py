@@ -21,30 +21,34 @@ from halfpi_hand.keeper.protocol import VERSION, End, Identity, Request, Result
 from halfpi_hand.keeper.spool import CANCELS, NEWS_OUTPUT, NEWS_RESULT, Spool
 from halfpi_hand.sandbox.jail.choice import jail_for
 
-_ENDING_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+ENDING_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
-def keep(daemon: socket.socket, news: int) -> None:
-    """Read one request and see it through. `daemon` closes once the run is claimed, or gets the errno of why not."""
+def keep(daemon: socket.socket, news: int) -> bool:
+    """Read one request and see it through. `daemon` closes once the run is claimed, or gets the errno of why not.
+
+    True if this process could keep another run: nothing is left of this one but descriptors and signal handlers.
+    """
     with daemon.makefile("rb") as stream:
         fields = json.load(stream)
     if fields.pop("version") != VERSION:
         daemon.sendall(b"%d" % errno.EPROTONOSUPPORT)
-        return
+        return False
     request = Request(**fields)
     spool = Spool(Path(request.spool))
     try:
         command = _Command(request, spool, news)
         claim = Claim(spool.claim, processes.identify(os.getpid()) or Identity(0, 0), request.excerpt_bytes)
     except FileExistsError:
-        return
+        return False
     except OSError as error:
         daemon.sendall(b"%d" % (error.errno or errno.EIO))
-        return
+        return False
     daemon.close()
-    claim.record_result(command.run(claim))
+    claim.record_result(result := command.run(claim))
     _tell(news, NEWS_RESULT)
     claim.sync()
+    return result.end is End.EXITED and command.leave()
 
 
 def _tell(news: int, what: bytes) -> None:
@@ -56,7 +60,7 @@ class _Command:
     def __init__(self, request: Request, spool: Spool, news: int) -> None:
         self._request, self._spool, self._news = request, spool, news
         self._adopts = processes.adopt_orphans()
-        self._signals = processes.signal_pipe(signal.SIGCHLD, *_ENDING_SIGNALS)
+        self._signals = processes.signal_pipe(signal.SIGCHLD, *ENDING_SIGNALS)
         self._nudge = os.open(spool.nudge, os.O_RDWR | os.O_NONBLOCK)
         self._log = LogWriter(spool.folder, request.excerpt_bytes)
         self._pipes = pipes_for(request, self._log)
@@ -87,6 +91,10 @@ class _Command:
             said = log.head.decode(errors="replace").strip()[:500]
             return Result(End.UNSTARTABLE, error=f"the sandbox did not start: {said}")
         return Result(end, self._exit_code, "", left_behind, survivors, log.size, log.head, log.tail, removed)
+
+    def leave(self) -> bool:
+        """True if the command certainly has no process left, and the keeper is as it was before."""
+        return self._adopts and not self._interrupted and not self._reap() and self._jail.release_keeper()
 
     def _spawn(self) -> None:
         os.chdir(self._request.cwd)
@@ -133,7 +141,7 @@ class _Command:
             reason = next((reason for reason, byte in CANCELS.items() if byte in nudges), None)
             self._interrupted = self._interrupted or reason
         if self._signals in ready:
-            if set(os.read(self._signals, limits.READ_BYTES)).intersection(_ENDING_SIGNALS):
+            if set(os.read(self._signals, limits.READ_BYTES)).intersection(ENDING_SIGNALS):
                 self._interrupted = self._interrupted or End.SIGNALLED
             self._reap()
 

@@ -18,6 +18,7 @@ from halfpi_hand.keeper.protocol import End, Identity, Request, Result
 from halfpi_hand.keeper.spool import Spool
 from halfpi_hand.runs.commands import shell
 from tests.gateway.stage import until
+from tests.support.keepers import until_let_go
 
 HOLD = "echo $$ >> pids; exec sleep 300"
 ESCAPERS = f"""
@@ -46,6 +47,13 @@ class Bench:
         pids = self.root / "pids"
         await until(lambda: pids.exists() and pids.read_text().count("\n") == count)
         return [psutil.Process(int(pid)) for pid in pids.read_text().split()]
+
+    async def move_on(self):
+        """Returns the keeper of the run that has ended, which by then waits for another."""
+        await until_let_go(self.spool)
+        keeper, self.spool = read_processes(self.spool.claim)[0], Spool(self.spool.folder.with_name("next"))
+        self.spool.create()
+        return keeper
 
     def keeper(self):
         return psutil.Process(read_processes(self.spool.claim)[0].pid)
@@ -82,6 +90,35 @@ async def test_a_command_has_no_input_terminal_ignored_signal_or_stray_descripto
         signal.signal(signal.SIGHUP, before)
     assert lines == ["no tty", "0", "1", "2"]
     assert int(ignored.split()[1], 16) % 2**31 == 0  # the C library keeps the next two for itself
+
+
+async def test_a_keeper_takes_another_run_and_passes_on_nothing_of_the_last(bench):
+    await bench.run("echo first", environment={"FIRST": "1"}, stdin="input")
+    keeper = await bench.move_on()
+    result = await bench.run("cat; echo $PPID hunter22 $FIRST; ls /proc/$$/fd; true", secrets=[])
+    assert result.head.decode().splitlines() == [f"{keeper.pid} hunter22", "0", "1", "2"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+async def test_a_waiting_keeper_that_is_ended_is_replaced(bench, number):
+    await bench.run("true")
+    keeper = psutil.Process((await bench.move_on()).pid)
+    keeper.send_signal(number)
+    await until(lambda: not keeper.is_running())
+    assert (await bench.run("true")).exit_code == 0
+
+
+async def test_a_waiting_keeper_goes_with_its_fork_server(bench):
+    await bench.run("true")
+    keeper = psutil.Process((await bench.move_on()).pid)
+    bench.server._process.kill()
+    await until(lambda: not living([keeper]))
+
+
+@pytest.mark.slow
+async def test_a_keeper_that_gets_no_other_run_exits(bench):
+    await bench.run("true")
+    await until(lambda: not psutil.Process(bench.server._process.pid).children())
 
 
 async def test_the_keeper_imports_nothing_from_the_workspace(bench, monkeypatch):

@@ -45,6 +45,10 @@ class Jail:
         """Once no process is left. Returns the forbidden files that the command had made."""
         return []
 
+    def release_keeper(self) -> bool:
+        """Last of all, undo what `start` did to the keeper itself. False if that cannot be done."""
+        return True
+
 
 def spawn(argv: list[str], environment: dict[str, str], streams: Streams) -> int:
     """Much cheaper than `fork_into`, since nothing of this process is copied."""

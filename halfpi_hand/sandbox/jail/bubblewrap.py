@@ -12,7 +12,7 @@ from contextlib import suppress
 from halfpi_hand.keeper.protocol import RUN_VARIABLE, Request, Streams
 from halfpi_hand.sandbox.jail import kernel, landlock, seccomp
 from halfpi_hand.sandbox.jail.base import Jail, spawn
-from halfpi_hand.sandbox.jail.devices import protect_devices
+from halfpi_hand.sandbox.jail.devices import protect_devices, return_to
 from halfpi_hand.sandbox.jail.plan import CACHE_MOUNT, GUEST_MOUNT, Plan, Rule, is_within
 
 ISOLATION = ("--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--new-session", "--cap-drop", "ALL")
@@ -25,6 +25,8 @@ class Bubblewrap(Jail):
         self._plan = plan
         self._passed: list[int] = []
         self._pid, self._reports, self._reported = 0, -1, b""
+        self._former_mounts: int | None = None
+        self._scoped = plan.network and plan.landlock_abi >= landlock.ABI_SCOPES
 
     @staticmethod
     def prepare() -> None:
@@ -36,7 +38,7 @@ class Bubblewrap(Jail):
         self._reports, theirs = os.pipe()
         os.set_blocking(self._reports, False)
         # A read-only mount does not stop a connection, and the host's abstract sockets come with its network.
-        unix = not plan.inspects and (not plan.network or plan.landlock_abi >= landlock.ABI_SCOPES)
+        unix = not plan.inspects and (not plan.network or self._scoped)
         options = [*ISOLATION, *([] if plan.network else ["--unshare-net"]), *self._mounts()]
         options += ["--chdir", self._request.cwd, "--json-status-fd", self._pass(theirs)]
         options += ["--seccomp", self._data(seccomp.for_bubblewrap(unix=unix))]
@@ -72,11 +74,14 @@ class Bubblewrap(Jail):
                 removed.append(path)
         return removed
 
+    def release_keeper(self) -> bool:
+        return not self._scoped and (self._former_mounts is None or return_to(self._former_mounts))
+
     def _confine(self) -> None:
         """The keeper takes these on itself, for bubblewrap to inherit. It has no use for what they forbid."""
         if os.geteuid() == 0:
-            protect_devices()
-        if self._plan.network and self._plan.landlock_abi >= landlock.ABI_SCOPES:
+            self._former_mounts = protect_devices()
+        if self._scoped:
             landlock.close_abstract_sockets()
 
     def _mounts(self) -> list[str]:

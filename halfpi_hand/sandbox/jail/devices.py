@@ -10,8 +10,12 @@ _CLONE_NEWNS, _CLONE_NEWUSER = 0x20000, 0x10000000
 _READ_ONLY, _NOSUID, _NOEXEC, _REMOUNT, _BIND, _RECURSIVE, _SLAVE = 1, 2, 8, 32, 1 << 12, 1 << 14, 1 << 19
 
 
-def protect_devices() -> None:
-    """Mount them read-only for this process and its children, which can still write to the devices themselves."""
+def protect_devices() -> int:
+    """Mount them read-only for this process and its children, which can still write to the devices themselves.
+
+    Returns a handle on the mount namespace that it has left.
+    """
+    former = os.open("/proc/self/ns/mnt", os.O_RDONLY)
     try:
         kernel.call("unshare", _CLONE_NEWNS)
     except PermissionError:  # root in a container
@@ -23,3 +27,13 @@ def protect_devices() -> None:
     for device in map(os.fsencode, _LENT):
         kernel.call("mount", device, device, None, _BIND, None)
         kernel.call("mount", None, device, None, _REMOUNT | _BIND | _READ_ONLY | _NOSUID | _NOEXEC, None)
+    return former
+
+
+def return_to(mounts: int) -> bool:
+    """False for root in a container, which had to leave its user namespace too."""
+    try:
+        kernel.call("setns", mounts, _CLONE_NEWNS)
+    except OSError:
+        return False
+    return True

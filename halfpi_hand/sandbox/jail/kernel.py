@@ -6,6 +6,8 @@ import struct
 
 _PR_SET_NO_NEW_PRIVS = 38
 _CAPABILITY_VERSION_3 = 0x20080522
+_CAPABILITIES = struct.Struct("6I")
+"""The low halves of the effective, permitted and inheritable sets, and then the high halves."""
 _libc = ctypes.CDLL(None, use_errno=True)
 
 _COLUMNS = {"x86_64": 0, "aarch64": 1, "riscv64": 1}
@@ -24,6 +26,7 @@ _NUMBERS: dict[str, tuple[int, int | None]] = {  # on x86-64, and in the kernel'
     "io_uring_setup": (425, 425), "io_uring_enter": (426, 426), "io_uring_register": (427, 427),
     "add_key": (248, 217), "request_key": (249, 218), "keyctl": (250, 219), "syslog": (103, 116),
     "bpf": (321, 280), "perf_event_open": (298, 241), "userfaultfd": (323, 282), "capset": (126, 91),
+    "capget": (125, 90),
     "kill": (62, 129), "tkill": (200, 130), "tgkill": (234, 131), "pidfd_send_signal": (424, 424),
     "rt_sigqueueinfo": (129, 138), "rt_tgsigqueueinfo": (297, 240), "prlimit64": (302, 261),
     "setpriority": (141, 140), "ioprio_set": (251, 30), "sched_setparam": (142, 118),
@@ -57,7 +60,25 @@ def forbid_new_privileges() -> None:
 def drop_capabilities() -> None:
     """For good: with no new privileges, not even root gets them back by running a program."""
     forbid_new_privileges()
-    call("capset", ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITY_VERSION_3, 0)), bytes(24))
+    set_capabilities(bytes(_CAPABILITIES.size))
+
+
+def suspend_capabilities() -> bytes:
+    """Make none of them effective. Returns what `set_capabilities` needs to undo that."""
+    before = ctypes.create_string_buffer(_CAPABILITIES.size)
+    call("capget", _this_process(), before)
+    sets = list(_CAPABILITIES.unpack(before.raw))
+    sets[0] = sets[3] = 0
+    set_capabilities(_CAPABILITIES.pack(*sets))
+    return before.raw
+
+
+def set_capabilities(sets: bytes) -> None:
+    call("capset", _this_process(), sets)
+
+
+def _this_process() -> ctypes.Array[ctypes.c_char]:
+    return ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITY_VERSION_3, 0))
 
 
 def open_exactly(path: str) -> int:

@@ -77,12 +77,16 @@ def _allow_around(ruleset: "Ruleset", plan: Plan, handle: int, path: str, rights
     holed = {hole.removeprefix(above).partition("/")[0] for hole in holes}
     with suppress(PermissionError), os.scandir(path) as entries:
         for entry in entries:
-            if above + entry.name not in holes and not entry.is_symlink():  # a rule on a link itself grants nothing
-                with suppress(FileNotFoundError):
-                    inner = os.open(entry.name, os.O_PATH | os.O_NOFOLLOW, dir_fd=handle)
-                    _allow_around(
-                        ruleset, plan, inner, above + entry.name, rights, holes if entry.name in holed else []
-                    )
+            if entry.is_symlink() or above + entry.name in holes:  # a rule on a link itself grants nothing
+                continue
+            try:
+                inner = os.open(entry.name, os.O_PATH | os.O_NOFOLLOW, dir_fd=handle)
+                if entry.name in holed:
+                    _allow_around(ruleset, plan, inner, above + entry.name, rights, holes)
+                else:
+                    ruleset.allow(inner, rights)
+            except FileNotFoundError:
+                continue
     if any(plan.rules[hole] == Rule.HIDE and os.path.isdir(hole) for hole in holes):
         os.close(handle)
     else:

@@ -14,6 +14,7 @@ class Landlocked(Jail):
     def __init__(self, request: Request, plan: Plan) -> None:
         super().__init__(request)
         self._plan, self._temp = plan, ""
+        self._capabilities = b""
         self._supervisor: Supervisor | None = None
 
     @staticmethod
@@ -23,7 +24,7 @@ class Landlocked(Jail):
 
     def start(self, streams: Streams) -> int:
         plan = self._plan
-        kernel.drop_capabilities()  # the keeper's too, since it acts for the command
+        self._capabilities = kernel.suspend_capabilities()  # since the keeper acts for the command
         self._temp = make_temp(plan, self._request.spool)
         environment = plan.variables(self._temp) | self._environment
         try:
@@ -32,6 +33,7 @@ class Landlocked(Jail):
             raise OSError(f"the sandbox did not start: {error}") from None
 
         def confine() -> list[int]:
+            kernel.drop_capabilities()
             ruleset.enforce()
             return [seccomp.install(program)]
 
@@ -49,6 +51,10 @@ class Landlocked(Jail):
         remove_tree(self._temp)
         remove_temp(self._request.spool)
         return []
+
+    def release_keeper(self) -> bool:
+        kernel.set_capabilities(self._capabilities)
+        return True
 
 
 @cache

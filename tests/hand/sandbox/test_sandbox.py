@@ -11,6 +11,7 @@ from halfpi_hand.keeper.spool import Spool
 from halfpi_hand.policy.catastrophes import DEFAULTS, catastrophe
 from tests.gateway.stage import until
 from tests.support.fake_mind import sh
+from tests.support.keepers import until_let_go
 
 
 def working_in(folder):
@@ -46,6 +47,21 @@ async def test_a_cancel_sends_term_first_and_the_command_can_clean_up(mind, conf
     outcome = await mind.outcome("r")
     assert (outcome.status, outcome.output) == (RunStatus.CANCELLED, "bye\n")
     assert [process.pid for process in working_in(confined.work)] == [confined.process.pid]
+
+
+@pytest.mark.parametrize("access", ["read", "write", "network"])
+async def test_a_sandbox_leaves_no_mark_on_the_next_command(box, access):
+    look = "grep -E '^(Cap|NoNewPrivs|Seccomp)' /proc/self/status; readlink /proc/self/ns/*; ls /proc/self/fd"
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(f"\0{box.root}")
+        listener.listen()
+        connect = f"import socket; socket.socket(socket.AF_UNIX).connect('\\0{box.root}')"
+        seen = []
+        for command, level in ((look, "host"), ("true", access), (f'{look}; python -c "{connect}"', "host")):
+            seen.append(await box.ok(command, level))
+            for folder in (box.root / "halfpi/hand/runs").iterdir():
+                await until_let_go(Spool(folder))
+    assert seen[2] == seen[0]
 
 
 async def test_a_dead_keeper_leaves_no_process_and_no_temp_folder(box):
