@@ -44,7 +44,7 @@ def takes_last_word(desk: Desk, turn: Turn) -> bool:
         return True
     if work.progress.reminded or _was_denied(work):
         said = (contents.shown(desk.tx, turn.answer).text or "")[: limits.FAILURE_CHARS]
-        turns.fail(desk, turn, f"The model stopped before {tool} had completed the run. It said: {said}")
+        turns.fail(desk, turn, f"The model stopped before {tool} had completed the run. It said: “{said}”")
     else:
         work.progress.update(desk.tx, reminded=True)
         reminder = f"This run completes only through the tool {tool}. Call it, or say why you cannot."

@@ -59,6 +59,7 @@ def ends_the_run(work: Work, batch: list[Run]) -> bool:
     if not (run := batch[0]).state.ended or run.state is State.SUCCEEDED:
         return False
     said = wording.result_for_model(run.result(work.desk.tx) or Outcome(status=RunStatus.FAILED))
+    said = said.removesuffix("\n[Failed.]")  # as the error begins by saying
     turns.fail(work.desk, work.turn, f"The step {step.id} failed: {said[-limits.FAILURE_CHARS :]}")
     return True
 

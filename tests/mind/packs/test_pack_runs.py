@@ -258,13 +258,14 @@ def test_prepare_steps_run_in_order_and_reach_the_model_as_quoted_data(shared):
 def test_a_failed_step_or_a_tools_done_ends_the_run_with_no_model_call(shared):
     code = """
 if given['inputs']['how'] == 'exit': sys.exit('No feed.')
-result(text='Nothing new.', done=True, failed=given['inputs']['how'] == 'fail')"""
+result(text='Nothing new.', done=given['inputs']['how'] != 'refuse', failed=given['inputs']['how'] != 'done')"""
     tables = '[[hand.parameters]]\nname = "how"\n' + tool("look", code) + step("look") + step("get_state")
     install(shared, "quiet", top=STUDY, requires=(), tables=tables)
     before = len(shared.model.requests)
     done, failed, broken = (run_pack(shared, "quiet", how=how) for how in ("done", "fail", "exit"))
     assert (done.status, done.output, statuses(shared, done)) == ("completed", "Nothing new.", ["succeeded"])
     assert (failed.status, failed.error) == ("failed", "Nothing new.")
+    assert run_pack(shared, "quiet", how="refuse").error == "The step look failed: Nothing new."
     assert broken.error.startswith("The step look failed: No feed.") and len(shared.model.requests) == before
 
 
@@ -282,7 +283,7 @@ def test_with_result_from_the_models_word_completes_nothing(shared):
     run = run_pack(shared, "honest")
     assert (run.status, run.output, statuses(shared, run)) == ("completed", "Published.", ["succeeded", "cancelled"])
     install(shared, "honest", say("I did it."), say("Really."), **options)
-    assert run_pack(shared, "honest").error.endswith("before publish had completed the run. It said: Really.")
+    assert run_pack(shared, "honest").error.endswith("before publish had completed the run. It said: “Really.”")
 
 
 def test_a_step_on_each_device_makes_an_entry_of_an_offline_one(shared):

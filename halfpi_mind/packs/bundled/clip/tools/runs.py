@@ -63,7 +63,8 @@ def _for_folder(call: Call) -> Result:
     if not (folder := inside(named := call.option("folder") or ".")).is_dir():
         cause = f"The workspace has no folder {named}."
         advice = (
-            "Make it, or name another with `halfpi pack configure clip --set folder=PATH`, or give the input video."
+            "Make it, or name another with `halfpi pack configure clip --set folder=PATH`, "
+            "or name one video with `--input video=FILE`."
         )
         if call.trigger.get("kind") == "schedule":
             return Result(f"{cause} {advice}", done=True, notify=not call.run.get("last_completed_at"))
