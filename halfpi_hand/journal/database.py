@@ -83,7 +83,7 @@ def version_of(connection: sqlite3.Connection, path: Path) -> int:
 
 def _open(path: Path) -> tuple[sqlite3.Connection, str]:
     os.close(os.open(path, os.O_RDWR | os.O_CREAT, 0o600))
-    connection = sqlite3.connect(path, isolation_level=None)
+    connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
     try:
         return connection, _prepare(connection, path)
     except Exception as error:

@@ -1,11 +1,11 @@
-"""The journal's queries. One thread owns the connection, so a slow disk never stalls the link."""
+"""The journal's queries. One thread does all the writing, so a slow sync never stalls the link."""
 
 import asyncio
 import sqlite3
 import time
 from collections.abc import AsyncIterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -86,6 +86,7 @@ class Journal:
         """Roughly how much of outcomes this process has recorded."""
         self._thread, self._connection, self._reserve = thread, connection, reserve
         self._syncing: bool | None = None
+        self._queued: set[Future[list[Any]]] = set()
 
     @classmethod
     @asynccontextmanager
@@ -103,7 +104,7 @@ class Journal:
 
     async def find(self, run: str) -> Entry | None:
         query = "SELECT digest, spooled, change, status, exit_code, outcome, access, tool FROM runs WHERE id = :run"
-        for digest, spooled, change, status, exit_code, text, access, tool in await self._execute(query, {"run": run}):
+        for digest, spooled, change, status, exit_code, text, access, tool in await self._glance(query, {"run": run}):
             outcome = Outcome.model_validate_json(text) if text else None
             if status and not text:
                 outcome = Outcome(status=status, exit_code=exit_code, remark="The Hand no longer keeps its output.")
@@ -154,6 +155,13 @@ class Journal:
             _DROP_DETAILS, {"before": now - limits.JOURNAL_RETENTION_S, "quota": limits.JOURNAL_DETAILED_RUNS}
         )
 
+    async def _glance(self, query: str, values: Mapping[str, object]) -> list[Any]:
+        """Read a row by its key. That takes less than waking the thread, so it is done here unless that has work."""
+        if not self._queued:
+            with suppress(sqlite3.Error):  # the thread meets it again, and knows what to do
+                return self._connection.execute(query, values).fetchall()
+        return await self._execute(query, values)
+
     async def _execute(self, query: str, values: Mapping[str, object], *, durable: bool = False) -> list[Any]:
         """One statement as one transaction. Raises `OSError` if the disk will not take it."""
 
@@ -163,8 +171,10 @@ class Journal:
                 self._syncing = durable
             return self._connection.execute(query, values).fetchall()
 
+        self._queued.add(work := self._thread.submit(self._reserve.spend_on, attempt))
+        work.add_done_callback(self._queued.discard)
         try:
-            return await asyncio.wrap_future(self._thread.submit(self._reserve.spend_on, attempt))
+            return await asyncio.wrap_future(work)
         except sqlite3.Error as error:
             if is_damage(error):
                 raise JournalDamaged(f"The journal is damaged ({error}).") from None

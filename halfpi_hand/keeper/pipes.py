@@ -120,11 +120,10 @@ class RawPipes(Pipes):
                 self._channels.output.close(self._written)
 
     def _connect(self) -> Streams:
-        theirs, self._input = os.pipe()
-        os.set_blocking(self._input, False)
-        if not self._channels.input.folder.exists():
-            self._close_input()
-            os.close(theirs)
+        if self._channels.input.folder.exists():
+            theirs, self._input = os.pipe()
+            os.set_blocking(self._input, False)
+        else:
             theirs = os.open(os.devnull, os.O_RDONLY)  # some programs search an empty pipe instead of their folder
         return Streams(theirs, self._new_output(), self._new_output())
 

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from functools import lru_cache
 
 from halfpi_hand import limits
 from halfpi_hand.policy.model import Policy
@@ -76,7 +77,12 @@ def secrets_in(policy: Policy, own: Mapping[str, str]) -> set[str]:
 
 
 def _listed(name: str, patterns: Iterable[str]) -> bool:
-    return any(fnmatchcase(name, pattern) for pattern in patterns)
+    return bool(_any_of(*patterns).match(name))
+
+
+@lru_cache(maxsize=32)
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, patterns)) or "(?!)")
 
 
 def _looks_secret(name: str) -> bool:

@@ -3,12 +3,16 @@
 import ctypes
 import os
 import struct
+import sys
 
 _PR_SET_NO_NEW_PRIVS = 38
 _CAPABILITY_VERSION_3 = 0x20080522
 _CAPABILITIES = struct.Struct("6I")
 """The low halves of the effective, permitted and inheritable sets, and then the high halves."""
 _libc = ctypes.CDLL(None, use_errno=True)
+_UNUSED = (0,) * 6
+if sys.platform == "linux":
+    _libc.syscall.argtypes = [ctypes.c_void_p] * (1 + len(_UNUSED))  # it takes a number as well as a buffer
 
 _COLUMNS = {"x86_64": 0, "aarch64": 1, "riscv64": 1}
 _MACHINE = os.uname().machine
@@ -49,8 +53,7 @@ NUMBERS = {name: number for name, row in _NUMBERS.items() if (number := row[_COL
 
 def call(name: str, *arguments: int | bytes | ctypes.Array[ctypes.c_char] | None) -> int:
     """Raises `OSError` as the `os` module would."""
-    words = (ctypes.c_long(argument) if isinstance(argument, int) else argument for argument in arguments)
-    return _checked(_libc.syscall(ctypes.c_long(NUMBERS[name]), *words), name)
+    return _checked(_libc.syscall(NUMBERS[name], *arguments, *_UNUSED[len(arguments) :]), name)
 
 
 def forbid_new_privileges() -> None:
