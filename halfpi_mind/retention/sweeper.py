@@ -73,9 +73,11 @@ class Sweeper:
             log.info("Retention has let old output go.", extra=facts)
 
     async def _measure(self) -> None:
+        """Only the turns that are there now, or on a busy Mind it would follow new ones and never come to an end."""
         after: float | None = -1
+        next_sizes = partial(_next_sizes, until=time.time())
         while after is not None:
-            rows, after = await _gently(self.database.read(partial(_next_sizes, after=after)))
+            rows, after = await _gently(self.database.read(partial(next_sizes, after=after)))
             if rows:
                 await _gently(self.database.write(partial(_store_sizes, rows=rows)))
 
@@ -123,9 +125,9 @@ def _all(reader: Reader, statement: Any) -> Sequence[Row[Any]]:
     return reader.all(statement)
 
 
-def _next_sizes(reader: Reader, after: float) -> tuple[list[dict[str, object]], float | None]:
+def _next_sizes(reader: Reader, after: float, until: float) -> tuple[list[dict[str, object]], float | None]:
     """Rows for some turns that have none, from one stretch of the past; and where to go on, unless that was the end."""
-    later = _t.created_at > after
+    later = (_t.created_at > after) & (_t.created_at <= until)
     edge = reader.first(
         select(_t.created_at).where(later).order_by(_t.created_at).offset(limits.TURNS_SCANNED).limit(1)
     )
