@@ -58,7 +58,7 @@ class Follower:
                 return
 
     async def _cursor(self, run: str) -> int | None:
-        delegation = await self.database.read(lambda reader: Delegation.get(reader, run))
+        delegation = await self.database.glance(lambda reader: Delegation.get(reader, run))
         return delegation.cursor if delegation else None
 
     async def _store(self, job: Follow, after: int, page: FetchedNotes) -> int:

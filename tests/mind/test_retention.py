@@ -209,6 +209,20 @@ def test_the_note_of_a_failed_verification_goes_whether_or_not_the_model_has_rea
     world.mind.cli("audit", "verify")
 
 
+@pytest.mark.slow
+def test_a_sweep_does_not_follow_the_turns_that_come_after_its_start(world):
+    world.start()
+    (world.hand.work / "big").write_text("walrus\n" * 2000)
+    old, new = (world.ask(call("read_file", path="big")) for _ in range(2))
+    world.mind.kill()
+    age(world, 400, old)
+    with rewriting(location(world)) as connection:
+        connection.execute(turn_outputs.delete())
+        connection.execute(turns.update().where(turns.c.id == new.turn).values(created_at=turns.c.created_at + DAY_S))
+    sweep(world)
+    assert stored(world, turn_outputs.c.id) == old.turn
+
+
 def test_fresh_output_never_goes_for_lack_of_room():
     ages = [SimpleNamespace(ended_at=at, size=1_000_000) for at in (1, 2, DAY_S - 60)]
     assert list(choosing.due(ages, 3_000_000, RetentionSettings(output_mb=0.5), DAY_S)) == ages[:2]
