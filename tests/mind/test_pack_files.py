@@ -12,6 +12,8 @@ from tests.support.model_server import call, say
 from tests.support.pack_folders import install, shell_tool
 from tests.support.pack_runs import completed
 
+pytestmark = pytest.mark.slow
+
 MAKE = """cd "$HALFPI_OUTPUT"; mkdir -p 'sub dir'; head -c 7000000 /dev/urandom > big.bin; : > empty
 printf 好 > 'sub dir/报告.md'; echo x > "$(printf 'odd\\377\\n.txt')"; mkfifo pipe
 echo kept > "$HALFPI_STATE/private"; ln -s "$HALFPI_STATE/private" link; ln -s "$HALFPI_STATE" folder"""
@@ -32,7 +34,6 @@ def output(world, run):
     return next(world.hand.folder.glob(f"packs/*/outputs/{run.id}"))
 
 
-@pytest.mark.slow
 def test_all_of_a_runs_files_are_listed_and_saved(shared, run):
     assert [file["name"] for file in shared.face.json("pack", "files", "maker")["files"]] == NAMES
     saved = shared.face.json("pack", "download", run.id)
@@ -108,7 +109,6 @@ def test_a_name_from_a_hand_cannot_leave_the_folder(tmp_path, name):
         below(tmp_path, name)
 
 
-@pytest.mark.slow
 def test_two_files_of_one_name_are_both_saved(shared):
     make = shell_tool("make", 'cd "$HALFPI_OUTPUT"; for d in a b; do mkdir $d; printf $d > $d/clip; done')
     install(shared, "twins", call("make"), say("Done."), tables=make)

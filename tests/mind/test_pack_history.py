@@ -11,6 +11,8 @@ from tests.support.pack_runs import completed, ended, is_on_minds_disk, run_pack
 from tests.support.store import connected
 from tests.support.world import until
 
+pytestmark = pytest.mark.slow
+
 TOPIC = '[[hand.parameters]]\nname = "topic"\n'
 WRITES = {"requires": ["file.write"], "top": 'mode = "auto"'}
 
@@ -48,7 +50,6 @@ def test_runs_have_their_record_and_add_up(shared):
     assert (entry.pack, entry.pack_run, entry.trigger, entry.by) == ("tallied", runs[0]["id"], "manual", "laptop")
 
 
-@pytest.mark.slow
 def test_a_run_that_logs_nothing_leaves_no_text_and_can_still_be_undone(shared):
     steps = call("write_file", path="quiet.txt", content="wrote-mark_1 in-mark_1"), call("echo"), say("said-mark_1")
     audit = "[hand.audit]\nlog_inputs = false\nlog_outputs = false\n"
@@ -76,7 +77,6 @@ def test_a_run_that_logs_nothing_leaves_no_text_and_can_still_be_undone(shared):
     shared.mind.cli("audit", "verify")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("options", [(), ("--json",)])
 def test_a_waiting_command_still_shows_the_result(shared, options):
     done = shell_tool("end", """printf '{"text": "res-%s", "done": true}' mark_2 > "$HALFPI_RESULT" """)
@@ -108,7 +108,6 @@ def test_a_waiting_command_still_shows_the_error(shared):
     gone(shared, "err-mark_3")
 
 
-@pytest.mark.slow
 def test_each_switch_keeps_what_the_other_erases(shared):
     steps = in_turn(say("out-mark_4"), failure(400, "cannot do in-mark_4"))
     install(shared, "blind", steps, tables=f"{TOPIC}[hand.audit]\nlog_inputs = false")
@@ -134,7 +133,6 @@ def test_an_unlogged_output_is_not_kept_by_the_pack_that_it_starts(shared):
     assert (entry.pack, entry.trigger, entry.by) == ("downstream", "event", None)
 
 
-@pytest.mark.slow
 def test_retention_erases_old_runs_and_their_files_and_leaves_the_chain_valid(shared):
     tables = TOPIC + shell_tool("make", 'cat > "$HALFPI_OUTPUT/given"')
     steps = in_turn(
@@ -164,7 +162,6 @@ def test_retention_erases_old_runs_and_their_files_and_leaves_the_chain_valid(sh
     shared.mind.cli("audit", "verify")
 
 
-@pytest.mark.slow
 def test_large_inputs_do_not_cut_the_list_of_runs_short(shared):
     install(shared, "bulky", top="max_tokens = 1", tables=TOPIC + 'type = "textarea"\n[hand.notify]\npause_after = 0')
     made = [run_pack(shared, "bulky", topic="x" * 250_000).id for _ in range(10)]

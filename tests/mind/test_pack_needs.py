@@ -12,6 +12,8 @@ from tests.support.model_server import say
 from tests.support.pack_folders import install
 from tests.support.world import World, until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def module_world():
@@ -43,7 +45,6 @@ def test_a_missing_program_has_its_fix_and_any_of_its_names_will_do(shared):
     assert {each.name: each.status for each in shared.call("packs")}["programs"] == "idle"
 
 
-@pytest.mark.slow
 def test_a_setting_can_name_the_program(shared):
     tables = '[hand.needs]\nprograms = ["{{path}} | hp-usual"]\n[[hand.settings]]\nname = "path"'
     assert install(shared, "placed", tables=tables).problems[0].cause == "study lacks the program hp-usual."
@@ -51,7 +52,6 @@ def test_a_setting_can_name_the_program(shared):
     assert shared.call("pack", "placed").status == "idle"
 
 
-@pytest.mark.slow
 def test_a_start_is_refused_until_the_program_is_there_with_no_listing_in_between(shared):
     install(shared, "late", say("Done."), tables='[hand.needs]\nprograms = ["hp-late"]')
     with pytest.raises(Refused, match=r"lacks the program hp-late\. Install it on study"):
@@ -115,7 +115,6 @@ def test_other_packs_and_mcp_servers_are_needs_too(shared):
     assert problems(shared.call("pack", "needy"))[0][1] == "Run `halfpi pack enable helper`."
 
 
-@pytest.mark.slow
 def test_the_last_answer_outlasts_mind_and_an_offline_hand(shared):
     install(shared, "stored", tables='[hand.needs]\nprograms = ["hp-stored"]')
     shared.hand.kill()
@@ -126,7 +125,6 @@ def test_the_last_answer_outlasts_mind_and_an_offline_hand(shared):
     assert shared.call("pack", "stored").status == "idle"
 
 
-@pytest.mark.slow
 def test_looking_for_a_module_imports_nothing(tmp_path, monkeypatch):
     (tmp_path / "hp_outer" / "inner").mkdir(parents=True)
     (tmp_path / "hp_outer" / "__init__.py").write_text("raise SystemExit")

@@ -8,6 +8,8 @@ from tests.support.ui import opened
 from tests.support.web import Web
 from tests.support.world import World
 
+pytestmark = pytest.mark.slow
+
 NOTICE = "Searched by words alone."
 
 
@@ -19,7 +21,6 @@ def module_world():
         yield world
 
 
-@pytest.mark.slow
 def test_the_api_and_the_page_say_so(module_world):
     web = Web(module_world).start()
     client = web.client(web.token("script"))
@@ -29,7 +30,6 @@ def test_the_api_and_the_page_say_so(module_world):
     assert "osprey" in page and NOTICE in page and NOTICE not in client.get("/memory").text
 
 
-@pytest.mark.slow
 def test_mcp_says_so(module_world):
     with mcp_client(module_world.face) as client:
         said = client.text("recall", query="deploys")

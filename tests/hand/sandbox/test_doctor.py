@@ -8,6 +8,8 @@ from halfpi_hand.sandbox.doctor import stage
 from halfpi_hand.sandbox.doctor.checks import examine
 from tests.support.plain_user import as_root, passes_as_a_plain_user
 
+pytestmark = pytest.mark.slow
+
 
 def limits_of(kind):
     abi = choose(kind).landlock_abi
@@ -36,7 +38,6 @@ async def test_doctor_says_why_there_is_no_sandbox(paired):
     assert (report["sandbox"], report["workspaces"][0]["sandboxed"]) == (None, False)
 
 
-@pytest.mark.slow
 @as_root
 def test_the_sandbox_tests_pass_as_a_plain_user():
     chosen = "known_limits or subfolder or secrets_inside or changes_nothing or unhindered or beforehand"

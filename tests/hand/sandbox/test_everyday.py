@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 RUSTUP = Path(os.environ.get("RUSTUP_HOME") or Path.home() / ".rustup")
 TOOLS = {name: shutil.which(name) for name in ("git", "npm", "cargo", "cc", "openssl")}
 GIT_CONFIG = '[user]\nname = "Ada \\"L\\" B"\nemail = ada@example.org\n[http]\nextraHeader = canary\n'
@@ -40,7 +42,6 @@ async def test_git_can_commit_under_the_users_name_without_their_credentials(box
     await box.refuses(f"cat {secret}", "git config http.extraHeader")
 
 
-@pytest.mark.slow
 async def test_pytest_runs_in_a_venv_whose_python_is_under_the_home(box):
     base, version = box.home / "tools/python", f"python{sys.version_info[0]}.{sys.version_info[1]}"
     (base / "bin").mkdir(parents=True)
@@ -69,7 +70,6 @@ async def test_multiprocessing_can_use_a_fork_server_and_a_manager(box):
     assert await box.ok(f'python -c "{program}"') == "42\n"
 
 
-@pytest.mark.slow
 @needs("npm")
 async def test_npm_installs_and_runs_a_package(box, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(TOOLS['npm']).parent}:{os.environ['PATH']}")

@@ -12,6 +12,8 @@ from halfpi_mind.store.database import open_database
 from tests.support.documents import fill
 from tests.support.store import copy_into
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def filled(module_world):
@@ -28,7 +30,6 @@ async def database(filled, tmp_path):
         yield opened
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("limit", "value"), [("PROJECT_DOCUMENTS", 2), ("PROJECT_BYTES", 6)])
 async def test_a_full_project_takes_no_new_document_and_still_renews_one(database, monkeypatch, limit, value):
     monkeypatch.setattr(limits, limit, value)

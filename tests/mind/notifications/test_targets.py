@@ -8,6 +8,8 @@ from halfpi_face import Refused
 from tests.support.inboxes import SECRET, Mail, Ntfy, Webhook
 from tests.support.store import stored
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_piped_url_is_used_never_shown_and_erased_on_removal(shared):
     def holders():
@@ -28,7 +30,6 @@ def test_a_piped_url_is_used_never_shown_and_erased_on_removal(shared):
     assert [entry.facts["name"] for entry in shared.call("audit", type="target.removed", last=1)] == ["ntfy"]
 
 
-@pytest.mark.slow
 def test_a_test_gives_each_services_reason_without_the_url(shared, target):
     good = target(Mail, name="good")
     with Ntfy() as ntfy, Webhook() as hook, Mail() as mail:
@@ -44,7 +45,6 @@ def test_a_test_gives_each_services_reason_without_the_url(shared, target):
     assert SECRET not in f"{reasons}{refused}" and "Wr0ng" not in f"{reasons}{refused}"
 
 
-@pytest.mark.slow
 def test_a_bad_url_name_or_twin_is_refused_with_the_cause(shared, target):
     inbox = target(name="phone")
     for options, cause in [

@@ -57,6 +57,7 @@ def test_changes_that_wait_add_up_to_what_differs_in_the_end():
     assert (len(changes.files), changes.more) == (200, 3)
 
 
+@pytest.mark.slow
 def test_a_persons_edits_during_a_run_start_one_more_and_its_own_writes_and_their_undo_start_none(shared):
     folder, go = shared.hand.work / "tidy", threading.Event()
     writes = call("write_file", path="tidy/own.md", content="x"), shell("echo x >> tidy/log.md")

@@ -6,6 +6,8 @@ from tests.support.pack_folders import commit_all, install, write_pack
 from tests.support.pack_hand import PY, python_tool
 from tests.support.world import until
 
+pytestmark = pytest.mark.slow
+
 TOOL = {"tables": python_tool("look"), "files": {"tool.py": PY}}
 
 
@@ -52,7 +54,6 @@ def test_installing_signs_and_a_mode_from_elsewhere_is_signed_only_on_request(gu
     assert levels() == []
 
 
-@pytest.mark.slow
 def test_files_that_came_through_mind_are_not_signed_unseen(guarded):
     world = guarded
     theirs = install(world, "theirs", face=world.phone, **TOOL)
@@ -74,7 +75,6 @@ def test_files_that_came_through_mind_are_not_signed_unseen(guarded):
     assert not is_signed(change(world.face, "enable", "mine"))
 
 
-@pytest.mark.slow
 def test_a_secret_is_taken_as_people_save_it_and_a_mistake_does_not_echo_it(guarded):
     world = guarded
     install(world, "keyed", top='secrets = ["API_WORD"]', **TOOL)

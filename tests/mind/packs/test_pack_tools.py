@@ -12,6 +12,8 @@ from tests.support.pack_hand import PY, python_tool
 from tests.support.pack_runs import ended, holding
 from tests.support.world import until
 
+pytestmark = pytest.mark.slow
+
 TOOLS = python_tool("look") + python_tool("change", 'access = "write"') + python_tool("post", "approval = true")
 SECRET = "plum-orchard-seventeen"
 
@@ -82,7 +84,6 @@ def test_a_tool_is_told_of_its_run_and_its_folders_go_when_their_time_is_up(shar
     until(lambda: not folder.exists())
 
 
-@pytest.mark.slow
 def test_steps_too_large_for_a_tools_input_fail_the_run_with_the_cause(shared):
     steps = "".join(step(f"s{number}", "answer(data='x' * 1_000_000)") for number in range(10))
     assert "over 8 MiB" in ended(shared, start(shared, "bulky", tables=steps)).error
@@ -100,7 +101,6 @@ def test_a_checked_tool_is_put_to_nobody_until_its_check_has_passed_those_argume
     assert ended(shared, run).status == "completed"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("signed", [False, True])
 def test_each_call_of_a_tool_with_approval_is_shown_and_no_rule_answers_for_it(world, signed):
     world.start()

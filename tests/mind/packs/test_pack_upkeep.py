@@ -11,6 +11,8 @@ from tests.support.pack_store import on
 from tests.support.store import connected
 from tests.support.world import until
 
+pytestmark = pytest.mark.slow
+
 WRITER = {"top": 'mode = "auto"', "requires": ["file.write"]}
 
 
@@ -77,14 +79,12 @@ def test_letting_agents_start_it_from_chat_is_a_new_right(shared):
     )
 
 
-@pytest.mark.slow
 def test_revoking_the_face_that_granted_it_is_told(shared, told):
     install(shared, "orphan", face=shared.add_face("tablet"))
     shared.call("revoke", "tablet")
     assert told() == ["The pack orphan has paused"]
 
 
-@pytest.mark.slow
 def test_a_removed_packs_files_stay_only_while_a_kept_run_used_them(shared):
     steps = call("write_file", path="left", content="1"), say("Done.")
     used = install(shared, "gone", *steps, **WRITER)
@@ -106,7 +106,6 @@ def test_a_removed_packs_files_stay_only_while_a_kept_run_used_them(shared):
     assert held() == [False, False] and shared.call("card", run.turn).status == "succeeded"
 
 
-@pytest.mark.slow
 def test_a_signed_grant_is_warned_of_once_a_week_before_it_expires(shared, told):
     shared.hand.configure(top=f'approvers = ["{shared.face.json("whoami")["signing_key"]}"]')
     until(lambda: shared.call("hands")[0].approvers)

@@ -20,6 +20,8 @@ from halfpi_mind.store.location import Location
 from halfpi_mind.store.schema import catalogue_stock, metadata, people
 from tests.support.postgresql import lacking
 
+pytestmark = pytest.mark.slow
+
 AWKWARD = [
     "",
     "a\0b",

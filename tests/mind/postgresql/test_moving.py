@@ -92,6 +92,7 @@ def test_a_move_that_is_killed_is_finished_by_the_next(lived_in, folder, postgre
         assert are_equal(old.connection, new.connection) and not (folder / "mind.db").exists()
 
 
+@pytest.mark.slow
 def test_a_database_with_another_store_or_an_outdated_copy_is_refused(folder, postgresql):
     url = postgresql.create_database()
     with inspecting(Location(folder / "mind.db")) as source, rewriting(Location(url=url)) as target:
@@ -106,6 +107,7 @@ def test_a_database_with_another_store_or_an_outdated_copy_is_refused(folder, po
     assert "should look like" in refusal(folder, "mysql://db/mind")
 
 
+@pytest.mark.slow
 def test_a_store_with_a_broken_trail_or_a_copy_that_differs_is_not_moved(folder, postgresql):
     url = postgresql.create_database()
     with rewriting(Location(url=url)) as target:

@@ -20,6 +20,8 @@ from tests.support.postgresql import Server
 from tests.support.relay import Relay
 from tests.support.world import UNTIL_GO, World, until
 
+pytestmark = pytest.mark.slow
+
 
 class Counter:
     """A store behind a relay, with one number in it."""
@@ -139,7 +141,6 @@ def test_the_manual_says_how_long_writes_wait():
     assert f"Writes wait for {limits.POSTGRESQL_OUTAGE_S} s" in (docs / "postgresql.md").read_text()
 
 
-@pytest.mark.slow
 def test_a_turn_rides_out_a_crash_and_a_restart_of_the_server():
     with closing(Server()) as server, World(server.create_database()) as world:
         world.start()

@@ -9,6 +9,8 @@ from tests.support.embedding_server import minilm_folder
 from tests.support.model_server import call
 from tests.support.world import World, until
 
+pytestmark = pytest.mark.slow
+
 CAR, NUTS, HOST, CAT = MEMORIES = (
     "My car is serviced at the garage on Elm Street.",
     "Dana is allergic to peanuts.",
@@ -53,7 +55,6 @@ def test_a_script_that_the_model_cannot_read_goes_by_words(shared):
     assert (recalled(shared, "咪咪"), recalled(shared, "蜜蜂酿蜜")) == ([CAT], [])
 
 
-@pytest.mark.slow
 def test_the_model_runs_outside_mind_without_its_keys_and_is_started_again(shared):
     mind = psutil.Process(shared.mind.process.pid)
     (worker,) = mind.children()
@@ -63,7 +64,6 @@ def test_the_model_runs_outside_mind_without_its_keys_and_is_started_again(share
     assert recalled(shared, "vehicle maintenance") == [CAR]
 
 
-@pytest.mark.slow
 def test_a_folder_without_a_model_is_named_in_the_status_and_with_the_hits(shared, world):
     world.start(tables='[embeddings]\nfolder = "empty"\ntimeout = 60', hand=False)
     (note,) = world.call("search", "anything").notes

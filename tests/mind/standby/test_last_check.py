@@ -26,6 +26,8 @@ from halfpi_mind.web.tools import Fetch, Search, Web
 from tests.support.inboxes import Mail, Ntfy
 from tests.support.world import PATIENCE_S, until
 
+pytestmark = pytest.mark.slow
+
 MESSAGE = errands.Message("A test", [errands.Part("Hello", None)])
 
 
@@ -116,7 +118,6 @@ async def test_a_notification_needs_minds_word_for_its_last_write_too(service):
         assert len(inbox.received) == 1
 
 
-@pytest.mark.slow
 async def test_a_word_that_a_freeze_held_up_is_asked_for_again():
     async def times_asked(delays):
         async def confirm():

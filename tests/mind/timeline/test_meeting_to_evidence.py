@@ -6,6 +6,8 @@ from halfpi_face import ProjectPlace
 from tests.support import meetings
 from tests.support.model_server import call, say
 
+pytestmark = pytest.mark.slow
+
 TRANSCRIPT = """\
 WEBVTT
 
@@ -33,7 +35,6 @@ def edit(old, new):
     return call("edit_file", path="site/settings.ini", old=old, new=new)
 
 
-@pytest.mark.slow
 def test_a_file_leads_back_to_the_meeting_in_which_its_change_was_decided(world):
     world.start()
     laptop, phone, observer = world.face, world.add_face("phone"), world.add_face("wall", "observer")

@@ -224,6 +224,7 @@ async def test_waiting_touches_no_store_but_notices_the_clock(store, monkeypatch
     assert await store.details("daily") == [day(4), day(1)]
 
 
+@pytest.mark.slow
 def test_mind_killed_on_either_side_of_the_commit_runs_each_instant_once(world):
     wall = Clock(world, day(4, "07:00"))
     world.start(hand=False, env={"HALFPI_CRASH_AT": "mind.before.schedule"})

@@ -16,6 +16,8 @@ from halfpi_mind.packs.bundled.collector.tools.steps import collect
 from halfpi_mind.packs.bundled.collector.tools.store import Store
 from tests.support.site import Site, as_json, page, redirect
 
+pytestmark = pytest.mark.slow
+
 NOTHING = "Nothing new from 1 source."
 
 
@@ -224,7 +226,6 @@ def test_a_source_that_never_worked_is_told_of_at_once_and_once(watcher, selecto
     assert (first.notify, second.notify, second.failed) == (None, False, False)
 
 
-@pytest.mark.slow
 def test_a_dead_source_hides_no_other_and_alerts_only_on_a_lasting_change(watcher):
     watcher.settings["sources"].append(f"{watcher.site.url}/b")
     watcher.site.pages["/b"] = page(rss())

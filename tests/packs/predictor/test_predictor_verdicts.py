@@ -5,6 +5,8 @@ from halfpi_core.packkit import Call, Failure
 from halfpi_mind.packs.bundled.predictor.tools import calls
 from halfpi_mind.packs.bundled.predictor.tools.options import Options
 
+pytestmark = pytest.mark.slow
+
 
 def monthly(values):
     return {"date": np.datetime64("2000-01") + np.arange(len(values)), "y": values}
@@ -14,7 +16,6 @@ def noise(seed, *shape):
     return np.random.default_rng(seed).normal(size=shape)
 
 
-@pytest.mark.slow
 def test_diabetes_is_predicted_and_its_held_out_rows_shape_nothing(analyse):
     from sklearn.datasets import load_diabetes
 
@@ -37,7 +38,6 @@ def test_diabetes_is_predicted_and_its_held_out_rows_shape_nothing(analyse):
     )
 
 
-@pytest.mark.slow
 def test_wines_are_classified_and_an_id_and_a_leak_are_named(analyse, tmp_path):
     from sklearn.datasets import load_wine
 
@@ -57,7 +57,6 @@ def test_wines_are_classified_and_an_id_and_a_leak_are_named(analyse, tmp_path):
     assert (tmp_path / "chart.png").read_bytes().startswith(b"\x89PNG")
 
 
-@pytest.mark.slow
 def test_co2_is_forecast_whatever_the_order_of_its_rows_and_its_gaps(analyse):
     from statsmodels.datasets import co2
 
@@ -87,7 +86,6 @@ def test_three_years_of_a_growing_season_are_enough(analyse):
     assert found.wins and [row[1] for row in found.predictions] == pytest.approx(truth[36:], abs=4)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_noise_and_a_random_walk_are_not_claimed(analyse, seed):
     walk = 100 + noise(seed, 120).cumsum()
@@ -101,7 +99,6 @@ def test_noise_and_a_random_walk_are_not_claimed(analyse, seed):
     assert not analyse({name: np.tile(values, 3) for name, values in table.items()}, target="y").wins  # with copies
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("task", ["regression", "classification"])
 def test_a_large_table_is_learnt_by_boosting(analyse, task):
     a, b, error = noise(0, 3, 4100)
@@ -126,7 +123,6 @@ def test_a_regression_with_dates_is_tested_on_the_latest_rows(analyse):
     assert "Rows with no `date` (1) were used only for fitting." in found.warnings
 
 
-@pytest.mark.slow
 def test_knowing_the_level_of_a_drifting_target_is_no_win(analyse):
     x, error = noise(0, 2, 120)
     found = analyse(twice_a_day(x=x, y=np.repeat([0, 50, 20, 90], [20, 20, 20, 60]) + error / 10), target="y")
@@ -146,7 +142,6 @@ def test_luck_passes_the_test_as_rarely_as_it_says():
         assert 0.005 < np.mean([chance < CHANCE for chance in chances]) < 0.05
 
 
-@pytest.mark.slow
 def test_a_total_without_a_label_is_left_out(analyse):
     x = noise(0, 40).round(2)
     found = analyse({"x": [*x, None], "y": [*(x + 9), sum(x + 9)]}, target="y")

@@ -7,6 +7,8 @@ from tests.support.api import ok, refusal
 from tests.support.catalogues import manifest, publish
 from tests.support.model_server import call
 
+pytestmark = pytest.mark.slow
+
 WRITES = '[hand.permissions]\nrequires = ["file.write"]'
 
 
@@ -18,7 +20,6 @@ def reviewed(api, change, **question):
     return change | {"shown": ok(api.post("/api/pack-reviews", json=change | question))["shown"]}
 
 
-@pytest.mark.slow
 def test_only_what_was_shown_is_granted_and_a_repeat_gives_the_same_pack(api):
     upload = {"manifest": encoded(manifest("mine", prompt=""), "utf-16"), "files": {"PROMPT.md": encoded("Wave.")}}
     body, key = reviewed(api, upload), {"Idempotency-Key": "mine"}
@@ -45,7 +46,6 @@ def test_nothing_is_read_from_the_hosts_disk_or_cloned(shared, api, tmp_path):
         assert "fetches nothing" in refusal(api.post("/api/pack-reviews", json={"pack": "local", "update": True}), 400)
 
 
-@pytest.mark.slow
 def test_a_file_that_a_run_made_comes_whole_and_as_an_attachment(shared, api):
     page = "<script>alert(1)</script>"
     prompt = shared.model.script(call("write_file", path='out/ré"port.html', content=page))

@@ -6,10 +6,11 @@ from playwright.sync_api import expect
 from tests.support.browser import inaccessible, overflowing
 from tests.support.documents import fill, pdf
 
+pytestmark = pytest.mark.slow
+
 LONG = "".join(f"# Part {n}\ntext {n}\n" for n in range(250))
 
 
-@pytest.mark.slow
 def test_documents_are_uploaded_added_from_a_hand_read_by_anchor_and_removed(shared, phone, tmp_path):
     shared.call("add_project", "site", places=[{"hand": "study"}])
     large = pdf("Hello") + b"\n" * (1 << 20) + pdf("Hello")

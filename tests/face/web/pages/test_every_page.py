@@ -15,6 +15,8 @@ from tests.support.model_server import call, say, shell
 from tests.support.web import Web
 from tests.support.world import World
 
+pytestmark = pytest.mark.slow
+
 MARKUP = """"'></textarea><img src=x onerror=alert(1) class=planted>{{7*7}}"""
 HOSTILE = f"{MARKUP}\u202e{'W' * 120}"
 NAME = "W" * 40
@@ -114,7 +116,6 @@ def visit(page, path):
     page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
 
 
-@pytest.mark.slow
 def test_text_stays_text_and_each_page_and_dialog_fits_a_narrow_phone_and_passes_axe(shared, phone):
     faults = {}
     for name, path in (shared.paths | {"usage": "/usage"}).items():
@@ -132,7 +133,6 @@ def test_text_stays_text_and_each_page_and_dialog_fits_a_narrow_phone_and_passes
     assert not any(faults.values()), json.dumps(faults, indent=1)
 
 
-@pytest.mark.slow
 def test_an_observer_is_offered_nothing_that_changes_anything(shared):
     operator, observer = shared.web.browser(), shared.web.browser(role="observer")
     for name, path in shared.paths.items():
@@ -142,7 +142,6 @@ def test_an_observer_is_offered_nothing_that_changes_anything(shared):
                 assert bool(page.cssselect(_CHANGING)) == offered, name
 
 
-@pytest.mark.slow
 def test_usage_shows_minds_figures_against_the_budget(shared, phone):
     report = shared.call("usage")
     phone.goto("/usage")
@@ -164,7 +163,6 @@ def test_a_whole_diff_marks_the_tab_of_conversations(shared):
     assert re.findall(r'href="([^"]*)" aria-current', page) == ["/"] and "more current" not in page
 
 
-@pytest.mark.slow
 def test_only_a_turn_with_a_model_is_offered_steering(shared):
     client, typed = shared.web.browser(), shared.call("run_command", NAME, "sleep 600", conversation="typed")
     asking = shared.call("card", shared.paths["turn"].rpartition("/")[2]).conversation

@@ -5,8 +5,9 @@ from playwright.sync_api import expect
 
 from tests.support.model_server import call
 
+pytestmark = pytest.mark.slow
 
-@pytest.mark.slow
+
 def test_proposals_are_reviewed_and_a_memory_is_pinned_edited_and_forgotten(shared, phone):
     shared.call("add_project", "site", places=[{"hand": "study"}])
     old = shared.call("add_memory", "The site deploys on Mondays", project="site")
@@ -48,7 +49,6 @@ def test_proposals_are_reviewed_and_a_memory_is_pinned_edited_and_forgotten(shar
     expect(phone.locator("main")).not_to_contain_text("Tuesdays")
 
 
-@pytest.mark.slow
 def test_a_memory_is_added_and_a_file_imported_from_the_list(shared, phone):
     phone.goto("/memory")
     phone.get_by_role("button", name="Add", exact=True).click()
@@ -64,7 +64,6 @@ def test_a_memory_is_added_and_a_file_imported_from_the_list(shared, phone):
     expect(phone.get_by_role("link", name="部署之前先备份数据库")).to_be_visible()
 
 
-@pytest.mark.slow
 def test_a_turns_proposal_is_confirmed_in_its_conversation_and_leaves_it_once_forgotten(shared, phone):
     card = shared.ask(call("propose_memory", text="Keeps bees"))
     phone.goto(f"/c/{card.conversation}")

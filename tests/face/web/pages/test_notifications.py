@@ -5,6 +5,8 @@ from tests.support.browser import inaccessible, overflowing
 from tests.support.inboxes import SECRET, Ntfy
 from tests.support.model_server import say
 
+pytestmark = pytest.mark.slow
+
 WATCH_STORAGE = """window.stored = [];
 for (const [owner, method] of [[IDBObjectStore, "put"], [IDBObjectStore, "add"], [Storage, "setItem"]]) {
     const plain = owner.prototype[method];
@@ -21,7 +23,6 @@ def inbox():
         yield started
 
 
-@pytest.mark.slow
 def test_a_target_is_added_tested_and_removed_and_its_url_is_never_stored(shared, inbox, browser, phone):
     browser.tolerate("status of 400")
     phone.add_init_script(WATCH_STORAGE)
@@ -47,7 +48,6 @@ def test_a_target_is_added_tested_and_removed_and_its_url_is_never_stored(shared
     expect(phone.get_by_label("Apprise URL")).to_have_value("")
 
 
-@pytest.mark.slow
 def test_a_short_turn_from_a_browser_that_never_looked_is_announced_with_a_link_that_opens(shared, inbox):
     client = shared.web.browser()
     client.post("/api/notifications", json={"url": inbox.url, "name": "pocket"}).raise_for_status()
