@@ -6,7 +6,10 @@ from pathlib import Path
 
 import psutil
 
+from halfpi_hand.files import HandFiles
+from halfpi_hand.keeper.claim import read_processes, read_result
 from halfpi_hand.keeper.protocol import RUN_VARIABLE
+from halfpi_hand.keeper.spool import spools
 from tests.support.relay import Relay
 
 WEIGHTS = {
@@ -90,6 +93,7 @@ class Faults:
                 if keeper and "halfpi_hand.keeper" in " ".join(keeper.cmdline()) and _keeps_a_run(keeper):
                     self.keeperless.add(run)
                     keeper.kill()
+                    self.keeperless.update(self._runs_left_by(keeper))  # it may just have taken another
                     return self._busy()
         return False
 
@@ -108,6 +112,13 @@ class Faults:
         relay, struck = self._relay()
         relay.silence(**self.random.choice([{}, {"up": False}, {"down": False}]))
         return struck
+
+    def _runs_left_by(self, keeper):
+        for hand in self.world.hands.values():
+            for spool in spools(HandFiles(hand.folder).spools):
+                claimant, _ = read_processes(spool.claim)
+                if claimant and claimant.pid == keeper.pid and not read_result(spool.claim):
+                    yield spool.folder.name
 
     def _end_delays(self, now):
         for relay in [relay for relay, end in self._delays_end.items() if end <= now]:

@@ -30,7 +30,7 @@ class ForkServer:
         self._socket: socket.socket | None = None
 
     async def start(self, spool: Spool, request: Request) -> None:
-        """Hand a command to a new keeper and wait for its claim. Raises `OSError` if the keeper could not make one.
+        """Hand a command to a keeper and wait for its claim. Raises `OSError` if the keeper could not make one.
 
         Cancelling leaves it either never started or with its keeper; the spool folder tells which.
         """
@@ -129,7 +129,8 @@ def end_leftovers(spool: Spool) -> int:
 
     keeper, shell = map(processes.find, read_processes(spool.claim))
     session = shell.pid if shell else None
-    known = [process for process in (keeper, shell) if process]
+    # A keeper that has let go of this run may have another by now.
+    known = [process for process in (keeper if spool.has_keeper() else None, shell) if process]
     survivors = processes.end_all(
         lambda: processes.recognise(str(spool.folder), session) | processes.with_descendants(known)
     )

@@ -21,13 +21,13 @@ from halfpi_hand.keeper.protocol import VERSION, End, Identity, Request, Result
 from halfpi_hand.keeper.spool import CANCELS, NEWS_OUTPUT, NEWS_RESULT, Spool
 from halfpi_hand.sandbox.jail.choice import jail_for
 
-ENDING_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+_ENDING_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
 def keep(daemon: socket.socket, news: int) -> bool:
     """Read one request and see it through. `daemon` closes once the run is claimed, or gets the errno of why not.
 
-    True if this process could keep another run: nothing is left of this one but descriptors and signal handlers.
+    True if this process could keep another run: nothing is left of this one but descriptors.
     """
     with daemon.makefile("rb") as stream:
         fields = json.load(stream)
@@ -60,7 +60,7 @@ class _Command:
     def __init__(self, request: Request, spool: Spool, news: int) -> None:
         self._request, self._spool, self._news = request, spool, news
         self._adopts = processes.adopt_orphans()
-        self._signals = processes.signal_pipe(signal.SIGCHLD, *ENDING_SIGNALS)
+        self._signals = processes.signal_pipe(signal.SIGCHLD, *_ENDING_SIGNALS)
         self._nudge = os.open(spool.nudge, os.O_RDWR | os.O_NONBLOCK)
         self._log = LogWriter(spool.folder, request.excerpt_bytes)
         self._pipes = pipes_for(request, self._log)
@@ -94,6 +94,10 @@ class _Command:
 
     def leave(self) -> bool:
         """True if the command certainly has no process left, and the keeper is as it was before."""
+        for number in _ENDING_SIGNALS:  # first, so that each is either in the pipe or ends this process
+            signal.signal(number, signal.SIG_DFL)
+        if select.select([self._signals], [], [], 0)[0]:
+            self._read_signals()
         return self._adopts and not self._interrupted and not self._reap() and self._jail.release_keeper()
 
     def _spawn(self) -> None:
@@ -141,9 +145,12 @@ class _Command:
             reason = next((reason for reason, byte in CANCELS.items() if byte in nudges), None)
             self._interrupted = self._interrupted or reason
         if self._signals in ready:
-            if set(os.read(self._signals, limits.READ_BYTES)).intersection(ENDING_SIGNALS):
-                self._interrupted = self._interrupted or End.SIGNALLED
+            self._read_signals()
             self._reap()
+
+    def _read_signals(self) -> None:
+        if set(os.read(self._signals, limits.READ_BYTES)).intersection(_ENDING_SIGNALS):
+            self._interrupted = self._interrupted or End.SIGNALLED
 
     def _reap(self) -> bool:
         """Collect the children that have ended. True if any remain."""

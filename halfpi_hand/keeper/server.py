@@ -24,7 +24,8 @@ import psutil
 
 from halfpi_hand import limits
 from halfpi_hand.keeper import processes
-from halfpi_hand.keeper.run import ENDING_SIGNALS, keep
+from halfpi_hand.keeper.inheritance import inheritance
+from halfpi_hand.keeper.run import keep
 from halfpi_hand.sandbox.jail.choice import prepare_jails
 
 _OWN_DESCRIPTORS = Path("/proc/self/fd" if sys.platform == "linux" else "/dev/fd")
@@ -130,12 +131,13 @@ class _Server:
 def _work(server: socket.socket, request: list[int]) -> None:
     """A keeper's life. It holds nothing of the server's, or of an earlier run's, that a command could inherit."""
     _start_afresh(server.fileno(), *request)
+    at_first = inheritance()
     while request:
         channel, news = request
         for descriptor in request:
             os.set_inheritable(descriptor, False)
         with socket.socket(fileno=channel) as daemon:
-            if not keep(daemon, news):
+            if not keep(daemon, news) or at_first is None or inheritance() != at_first:
                 return
         _start_afresh(server.fileno())
         request = _next_request(server)
@@ -153,8 +155,6 @@ def _next_request(server: socket.socket) -> list[int]:
 
 def _start_afresh(*kept: int) -> None:
     signal.set_wakeup_fd(-1)
-    for number in ENDING_SIGNALS:
-        signal.signal(number, signal.SIG_DFL)
     bounds = [2, *sorted(kept), max(int(entry.name) for entry in _OWN_DESCRIPTORS.iterdir()) + 1]
     for below, above in pairwise(bounds):
         os.closerange(below + 1, above)

@@ -1,5 +1,7 @@
+import asyncio
 import os
 import sqlite3
+import threading
 import time
 from contextlib import closing
 
@@ -32,6 +34,20 @@ async def test_the_first_end_stands(tmp_path):
         await journal.finish("r1", Heading(), Outcome(status="cancelled"), durable=True)
         assert (await journal.find("r1")).outcome == FAILED
         assert await journal.unacknowledged(ended=True) == ["r1"]
+
+
+async def test_a_lookup_waits_for_a_write_whose_caller_has_given_up(tmp_path, monkeypatch):
+    async with opened(tmp_path) as journal:
+        begun, go = threading.Event(), threading.Event()
+        monkeypatch.setattr(Reserve, "spend_on", lambda _, action: (begun.set(), go.wait(60), action())[2])
+        writes = [asyncio.create_task(journal.begin(run, HEADING, durable=True)) for run in ("running", "queued")]
+        await asyncio.to_thread(begun.wait)
+        for write in writes:
+            write.cancel()
+        await asyncio.wait(writes)
+        asyncio.get_running_loop().call_soon(go.set)
+        assert (await journal.find("running")).digest == "digest"
+        assert await journal.find("queued") is None
 
 
 async def test_pruning_keeps_ids_ends_and_all_that_is_unacknowledged(tmp_path, monkeypatch):

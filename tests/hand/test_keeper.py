@@ -68,6 +68,17 @@ async def bench(tmp_path):
     bench.server.close(wait_s=30)
 
 
+@pytest.fixture
+def at_boot(monkeypatch):
+    """Has the fork server run a line first. Its spare keeper waits for as long as a slow test may take."""
+
+    def add(line):
+        monkeypatch.setattr(client, "_BOOT", client._BOOT.replace("; main()", f"; {line}; main()"))
+
+    add("from halfpi_hand import limits; limits.SPARE_KEEPER_S = 600")
+    return add
+
+
 async def test_both_streams_and_the_exit_code_are_kept_and_secrets_never_reach_the_disk(bench):
     result = await bench.run("printf hunt; printf er22; echo ' err' >&2; exit 3")
     assert (result.end, result.exit_code, result.head, result.left_behind) == (End.EXITED, 3, b"[M] err\n", 0)
@@ -92,15 +103,50 @@ async def test_a_command_has_no_input_terminal_ignored_signal_or_stray_descripto
     assert int(ignored.split()[1], 16) % 2**31 == 0  # the C library keeps the next two for itself
 
 
-async def test_a_keeper_takes_another_run_and_passes_on_nothing_of_the_last(bench):
+async def test_a_keeper_takes_another_run_and_passes_on_nothing_of_the_last(bench, at_boot):
     await bench.run("echo first", environment={"FIRST": "1"}, stdin="input")
     keeper = await bench.move_on()
     result = await bench.run("cat; echo $PPID hunter22 $FIRST; ls /proc/$$/fd; true", secrets=[])
     assert result.head.decode().splitlines() == [f"{keeper.pid} hunter22", "0", "1", "2"]
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        "renice -n 19 -p $PPID",
+        "prlimit --pid $PPID --nofile=99",
+        "chrt --batch -p 0 $PPID",
+        "ionice -c 3 -p $PPID",
+        "taskset -cp $(awk '/^Cpus_allowed_list/ {print $2 + 0}' /proc/self/status) $PPID",
+        "echo 999 > /proc/$PPID/oom_score_adj",
+    ],
+)
+async def test_what_a_command_does_to_its_parent_does_not_reach_the_next_command(bench, at_boot, change):
+    look = "nice; ulimit -n; chrt -p $$ | cut -d: -f2; ionice; nproc; cat /proc/self/oom_score_adj"
+    first = await bench.run(f"{look}; ({change}) >/dev/null")
+    await bench.move_on()
+    assert (first.exit_code, (await bench.run(look)).head) == (0, first.head)
+
+
+async def test_clearing_up_after_a_run_spares_the_next_run_of_its_keeper(bench, at_boot):
+    await bench.run("true")
+    first, keeper = bench.spool, await bench.move_on()
+    first.claim.write_bytes(first.claim.read_bytes()[:-2])
+    await bench.start(HOLD)
+    processes = await bench.processes(1)
+    assert (bench.keeper().pid, await follow(first), end_leftovers(first)) == (keeper.pid, None, 0)
+    assert living(processes) == set(processes)
+
+
+async def test_a_keeper_told_to_end_while_it_syncs_its_result_takes_no_other_run(bench, at_boot):
+    at_boot("from halfpi_hand.keeper.claim import Claim, os; Claim.sync = lambda _: os.kill(os.getpid(), 15)")
+    await bench.run("true")
+    keeper = await bench.move_on()
+    assert int((await bench.run("echo $PPID")).head) != keeper.pid
+
+
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
-async def test_a_waiting_keeper_that_is_ended_is_replaced(bench, number):
+async def test_a_waiting_keeper_that_is_ended_is_replaced(bench, at_boot, number):
     await bench.run("true")
     keeper = psutil.Process((await bench.move_on()).pid)
     keeper.send_signal(number)
@@ -108,7 +154,17 @@ async def test_a_waiting_keeper_that_is_ended_is_replaced(bench, number):
     assert (await bench.run("true")).exit_code == 0
 
 
-async def test_a_waiting_keeper_goes_with_its_fork_server(bench):
+async def test_a_run_that_a_dying_keeper_was_handed_is_left_unclaimed_and_can_be_tried_again(bench, at_boot):
+    at_boot("from halfpi_hand.keeper import server as s; wait = s._next_request")
+    at_boot("s._next_request = lambda line: [wait(line), s.os.kill(s.os.getpid(), 9)]")
+    await bench.run("true")
+    await bench.move_on()
+    assert (await bench.run("echo x >> tally"), bench.spool.claim.exists()) == (None, False)
+    await bench.run("echo x >> tally")
+    assert (bench.root / "tally").read_text() == "x\n"
+
+
+async def test_a_waiting_keeper_goes_with_its_fork_server(bench, at_boot):
     await bench.run("true")
     keeper = psutil.Process((await bench.move_on()).pid)
     bench.server._process.kill()

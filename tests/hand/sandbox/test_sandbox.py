@@ -64,6 +64,13 @@ async def test_a_sandbox_leaves_no_mark_on_the_next_command(box, access):
     assert seen[2] == seen[0]
 
 
+async def test_a_command_gets_none_of_its_keepers_capabilities(box):
+    for _ in range(2):  # the second time, the keeper has taken them up again
+        sets = await box.ok("touch own; awk '/^Cap(Inh|Prm|Eff|Amb)/ {print $2}' /proc/self/status")
+        assert sets.split() == ["0" * 16] * 4
+        await box.refuses("chown 54321 own", "chgrp 54321 own")
+
+
 async def test_a_dead_keeper_leaves_no_process_and_no_temp_folder(box):
     running = asyncio.create_task(box.run("touch up; sleep 60"))
     await until((box.work / "up").exists)
