@@ -172,6 +172,7 @@ def test_a_copy_goes_on_after_restarts_and_a_cancelled_one_leaves_nothing(world)
     assert finish(uploading, ok=False).returncode == 130
     until(lambda: [path.name for path in hand.work.iterdir()] == ["big"])
     hand.kill()
+    until(lambda: not hand.online())
     assert "study is offline" in world.face.cli("cp", "down", "study:", ok=False).stderr
 
 

@@ -8,7 +8,7 @@ import signal
 import subprocess
 import sys
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -161,7 +161,8 @@ def test_a_webhook_that_was_arriving_when_mind_froze_is_refused_and_then_starts_
         pair.sql("UPDATE lease SET expires_at = 'epoch'")  # sooner than east's own clock says
         until(lambda: west.active)
         east.thaw()
-        assert sender.getresponse().status == 503
+        with suppress(ConnectionResetError):  # if the freeze has outlasted the time that a connection is given
+            assert sender.getresponse().status == 503
     assert pair.call("pack_runs", "hooked") == []
     again = [deliver(hook, body, "late", url=f"http://127.0.0.1:{west.port}{path}").status_code for _ in range(2)]
     assert again == [202, 200] and completed(pair, "hooked", 1)
