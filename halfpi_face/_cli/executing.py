@@ -12,7 +12,8 @@ from gateway_core.wire import Access, RunInfo, RunStatus
 from halfpi_core import HalfPiError
 from halfpi_core.console import warn
 from halfpi_face._cli.options import HandName, Workspace
-from halfpi_face._client.connecting import connect
+from halfpi_face._client.connecting import connect_as
+from halfpi_face._exec.client import ExecMethods
 from halfpi_face._exec.stdio import Outlet, piped_input
 from halfpi_face._terminal.signals import ended_by_signals, run_async
 
@@ -58,7 +59,7 @@ def execute(
 
     async def work() -> RunInfo:
         stdout, stderr = Outlet(sys.stdout), Outlet(sys.stderr)
-        async with connect(on_link=_link_changed) as face:
+        async with connect_as(ExecMethods, on_link=_link_changed) as face:
             run = await face.exec(
                 hand,
                 command[0] if len(command) == 1 else shlex.join(command),

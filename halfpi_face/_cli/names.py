@@ -1,12 +1,17 @@
 """The names that Tab completes, which come from Mind."""
 
+from __future__ import annotations
+
 import asyncio
 from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
 
 from gateway_core.wire import MemoryStatus
 from halfpi_core.commandline import Lookup, Names
 from halfpi_face._client.connecting import connect
-from halfpi_face._client.face import Face
+
+if TYPE_CHECKING:
+    from halfpi_face._client.face import Face
 
 _MOST = 1000
 

@@ -4,15 +4,17 @@ import asyncio
 import functools
 import inspect
 from collections.abc import Awaitable, Callable, Coroutine
-from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Concatenate, ParamSpec, TypeVar
 
 import typer
 
 from gateway_core.wire import Mode
 from halfpi_core.console import print_json, printable
 from halfpi_face._client.connecting import connect
-from halfpi_face._client.face import Face
 from halfpi_face._terminal.screen import Screen
+
+if TYPE_CHECKING:
+    from halfpi_face._client.face import Face
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -52,7 +54,7 @@ HandName = Annotated[str, typer.Argument(metavar="HAND", help="From `halfpi hand
 Limit = Annotated[int, typer.Option(min=1, max=1000, metavar="N", help="List at most this many.")]
 
 
-def with_face(command: Callable[Concatenate[Face, P], Coroutine[Any, Any, None]]) -> Callable[P, None]:
+def with_face(command: Callable[Concatenate["Face", P], Coroutine[Any, Any, None]]) -> Callable[P, None]:
     """Make a command of a coroutine, whose first parameter is given this home's connected Face."""
 
     async def connected(*args: P.args, **kwargs: P.kwargs) -> None:
@@ -68,7 +70,7 @@ def with_face(command: Callable[Concatenate[Face, P], Coroutine[Any, Any, None]]
     return run
 
 
-def on_mind(call: Callable[[Face], Awaitable[T]]) -> T:
+def on_mind(call: Callable[["Face"], Awaitable[T]]) -> T:
     """Each step has its own link, so that none is held while a person reads."""
 
     async def connected() -> T:

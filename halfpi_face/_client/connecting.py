@@ -4,14 +4,19 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 import halfpi_core
 from gateway_core import Caller, GatewayError, Pairing, PairingBook, Ticket, pair, set_url
 from gateway_core.wire import Kind
-from halfpi_face._client.face import Face
+from halfpi_face._client.connection import Connection
 from halfpi_face._errors import FaceError, NotPaired, as_face_errors
 from halfpi_face._limits import CONNECT_S, PATIENCE_S
 
+if TYPE_CHECKING:
+    from halfpi_face._client.face import Face
+
+C = TypeVar("C", bound=Connection)
 Home = str | PathLike[str] | None
 
 
@@ -22,13 +27,29 @@ async def connect(
     connect_s: float = CONNECT_S,
     patience_s: float | None = PATIENCE_S,
     on_link: Callable[[bool], None] | None = None,
-) -> AsyncIterator[Face]:
+) -> AsyncIterator["Face"]:
     """Connect as the Face that is paired in `home`, by default `$HALFPI_HOME`. Leaving cancels no turn.
 
     Mind must answer within `connect_s`. If it goes away later, a command waits `patience_s` for it (None: for ever),
     and one that waits for something waits for ever. `on_link` hears False when the link is lost, and True when it
     is back.
     """
+    from halfpi_face._client.face import Face
+
+    async with connect_as(Face, home, connect_s=connect_s, patience_s=patience_s, on_link=on_link) as face:
+        yield face
+
+
+@asynccontextmanager
+async def connect_as(
+    methods: type[C],
+    home: Home = None,
+    *,
+    connect_s: float = CONNECT_S,
+    patience_s: float | None = PATIENCE_S,
+    on_link: Callable[[bool], None] | None = None,
+) -> AsyncIterator[C]:
+    """As `connect`, with one group of a Face's methods. A short command is spared the import of the others."""
 
     def on_state(outage: GatewayError | None) -> None:
         if on_link:
@@ -40,7 +61,7 @@ async def connect(
             book = PairingBook(_folder(home), pairing)
             caller = Caller(pairing, connect_s=connect_s, patience_s=patience_s, on_state=on_state, book=book)
             await stack.enter_async_context(caller)
-        yield Face(caller, pairing, _folder(home))
+        yield methods(caller, pairing, _folder(home))
 
 
 async def join(ticket: str, home: Home = None, *, replace: bool = False) -> None:

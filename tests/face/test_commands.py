@@ -101,6 +101,14 @@ def test_mistakes_are_named_on_stderr(shared):
         assert (done.stdout, named in done.stderr) == ("", True), done
 
 
+@pytest.mark.slow
+@pytest.mark.real_start
+def test_exec_loads_only_its_own_methods_of_the_client(shared):
+    done = shared.face.cli("exec", "study", "--", "true", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "halfpi_face._exec.client" in imported and "halfpi_face._client.face" not in imported
+
+
 def test_starting_loads_nothing_heavy(shared):
     done = shared.face.cli("--version", env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
