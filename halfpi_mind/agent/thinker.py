@@ -117,9 +117,11 @@ class Thinker:
     async def _reply(self, model: Model, job: Think, seen: Recollected, shown: list[Item]) -> Change:
         outfit, entries = job.outfit or usual_outfit(), [item.entry for item in shown]
         prompt = Prompt(outfit.system, outfit.tools, entries, outfit.reply_tokens, outfit.temperature, seen.memo)
-        live = LiveReply(self.feeds.of(job.conversation), job.turn, self.keys)
+        feed = self.feeds.of(job.conversation)
+        live = LiveReply(feed, job.turn, self.keys)
         note = noting(job.conversation, job.turn, seen, shown)
-        reply, bill = await self.meter.ask(model, job, prompt, size([shown]) + outfit.tokens, live.hear, note)
+        with feed.drafting():
+            reply, bill = await self.meter.ask(model, job, prompt, size([shown]) + outfit.tokens, live.hear, note)
 
         def record(desk: Desk) -> None:
             bill.settle(desk)

@@ -169,7 +169,8 @@ class Actors:
             del self._holders[run]
         self._holders.update(dict.fromkeys(agenda.runs, actor))
         actor.agenda = agenda
-        actor.feed.committed(desk.conversation.seq, frozenset(turn.id for turn in desk.turns if turn.open))
+        open_turns = frozenset(turn.id for turn in desk.turns if turn.open)
+        actor.feed.committed(desk.conversation.seq, open_turns, agenda.runs)
         return result
 
     async def _recover(self, actor: _Actor, error: Exception) -> None:

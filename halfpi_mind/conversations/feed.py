@@ -7,7 +7,8 @@ import asyncio
 import itertools
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
@@ -30,8 +31,11 @@ class Feed:
         """Set by a commit or a delta. Take either event before looking at the state, then wait on it."""
         self._deltas: deque[tuple[int, Delta]] = deque()
         self._chars = 0
+        self._open_runs: Collection[str] = ()
+        self._draft_from: int | None = None
 
-    def committed(self, seq: int, open_turns: frozenset[str] = frozenset()) -> None:
+    def committed(self, seq: int, open_turns: frozenset[str], open_runs: Collection[str]) -> None:
+        self._open_runs = open_runs
         if seq and seq != self.seq:
             self.seq, self.open_turns = seq, open_turns
             self.next_commit.set()
@@ -47,17 +51,36 @@ class Feed:
             self._chars -= len(self._deltas.popleft()[1].text)
         self._changed()
 
+    @contextmanager
+    def drafting(self) -> Iterator[None]:
+        """Around a model call. What is published meanwhile is one reply, which no event has summed up yet."""
+        self._draft_from = start = next(_numbers)
+        try:
+            yield
+        finally:
+            if self._draft_from == start:  # a cancelled call may end after the next has begun
+                self._draft_from = None
+
     def forget(self) -> None:
         self._deltas.clear()
         self._chars = 0
 
     def deltas(self, live: int, first_seq: int, last_seq: int) -> tuple[list[Delta], int]:
-        """Those past the cursor `live` that follow an event up to `last_seq`, and the new cursor."""
+        """Those past the cursor `live` that follow an event up to `last_seq`, and the new cursor.
+
+        One that is older than `first_seq` is moved up to it if its command or reply is still under way.
+        """
+        if first_seq > (self.seq or 0):  # that commit may have ended them, and `committed` is about to tell
+            return [], live
         if self._deltas and live > self._deltas[-1][0]:
             live = 0  # from a process whose clock was ahead
         fresh = list(itertools.takewhile(lambda entry: entry[0] > live, reversed(self._deltas)))
         due = [(number, delta) for number, delta in reversed(fresh) if delta.after <= last_seq]
-        wanted = [delta for _, delta in due if delta.after >= first_seq or (live and delta.run)]
+        wanted = [
+            delta if delta.after >= first_seq else delta.model_copy(update={"after": first_seq})
+            for number, delta in due
+            if delta.after >= first_seq or self._is_under_way(number, delta)
+        ]
         return wanted, due[-1][0] if due else live
 
     async def until(self, look: Callable[[], Awaitable[T]], enough: Callable[[T], bool]) -> T:
@@ -72,6 +95,11 @@ class Feed:
         """Wait for as long as the turn is known to be unfinished. It asks nothing of the store."""
         while turn in self.open_turns:
             await self.next_commit.wait()
+
+    def _is_under_way(self, number: int, delta: Delta) -> bool:
+        if delta.run:
+            return delta.run in self._open_runs
+        return self._draft_from is not None and number > self._draft_from and delta.turn in self.open_turns
 
     def _changed(self) -> None:
         self.next_change.set()

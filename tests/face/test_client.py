@@ -5,7 +5,7 @@ import pytest
 
 import halfpi_face
 from halfpi_face import ConnectionFailed, Delta, Event, InvalidArgument, NotPaired, Refused
-from tests.support.model_server import call, held, say, shell
+from tests.support.model_server import batch, call, held, say, shell
 from tests.support.world import UNTIL_GO
 
 
@@ -57,6 +57,24 @@ async def test_a_feed_resumes_from_its_cursor_and_survives_a_cancelled_wait(shar
         event = await anext(feed)
     assert isinstance(event, Event)
     assert (event.seq, event.text, feed.cursor) == (len(stored) + 1, "two", len(stored) + 1)
+
+
+@pytest.mark.parametrize("kind", ["output", "text"])
+async def test_a_face_that_comes_late_is_given_what_is_still_under_way_and_nothing_that_has_ended(shared, kind):
+    release = threading.Event()
+    last = shell(f"echo still going; {UNTIL_GO}") if kind == "output" else held(say("still going, and on"), release)
+    async with shared.face.connect() as face:
+        turn = await face.ask(shared.model.script(batch(say("over"), shell("echo over")), last), mode="yolo")
+        async for item in turn:
+            if item.type == kind and item.text.startswith("s"):
+                break
+        await face.steer(turn.conversation, "an event, which follows those deltas")
+        seq = (await face.conversation(turn.conversation)).seq
+        first = await anext(item async for item in face.follow(turn.conversation, after=seq) if isinstance(item, Delta))
+        await turn.cancel()
+        await turn.result()
+        release.set()
+    assert (first.type, first.offset, first.text[0]) == (kind, 0, "s")
 
 
 async def test_a_log_is_followed_to_its_end(shared):
