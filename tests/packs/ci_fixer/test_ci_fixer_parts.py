@@ -1,3 +1,4 @@
+import base64
 import json
 import os
 from pathlib import Path
@@ -8,8 +9,10 @@ from halfpi_core.packkit import Call, Failure
 from halfpi_mind.packs.bundled.ci_fixer.tools.after import commit, is_test
 from halfpi_mind.packs.bundled.ci_fixer.tools.before import check_out, reproduce
 from halfpi_mind.packs.bundled.ci_fixer.tools.builds import build_of
+from halfpi_mind.packs.bundled.ci_fixer.tools.finding import find
 from halfpi_mind.packs.bundled.ci_fixer.tools.programs import shell
 from tests.support.pack_folders import commit_all, git
+from tests.support.site import Site, page, redirect
 
 
 @pytest.fixture
@@ -28,7 +31,7 @@ def call(tmp_path, monkeypatch):
         folders = dict.fromkeys(("state", "scratch", "output"), tmp_path / "state")
         return Call(**folders, settings=settings, steps=steps, trigger=dict(trigger))
 
-    steps["check_out"] = check_out(make()).data
+    steps["find"] = find(make()).data
     return make
 
 
@@ -48,7 +51,7 @@ def test_tests_are_known_by_their_usual_names():
 def test_the_users_own_checkout_is_never_reset(call, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path / "repository")
     with pytest.raises(Failure, match="not a worktree"):
-        check_out(call())
+        find(call())
 
 
 def test_a_missing_program_or_a_broken_setup_is_not_the_builds_failure(call):
@@ -80,3 +83,24 @@ def test_the_packs_own_package_does_not_hide_a_projects(call, monkeypatch, tmp_p
     monkeypatch.setenv("HALFPI_PACK", pack := str(tmp_path / "bundle"))
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join([pack, "/mine"]))
     assert shell(call(), 'echo "$PYTHONPATH$HALFPI_PACK"', "log").tail == "/mine"
+
+
+@pytest.mark.parametrize(("user", "login"), [("", "x-access-token"), ("ann@", "ann")])
+def test_the_token_goes_to_the_remotes_host_and_nowhere_else(call, monkeypatch, tmp_path, user, login):
+    def login_of(visit):
+        return base64.b64decode(visit.headers.get("authorization", "")[6:]).decode()
+
+    monkeypatch.setenv("FETCH_TOKEN", token := "a $b 'c' %s\\n")
+    git(Path(), "config", "credential.helper", f"store --file {tmp_path}/kept")
+    refusal, trigger = page("", status=401, WWW_Authenticate="Basic"), {"kind": "webhook"}
+    trigger["data"] = json.dumps({"sha": "1" * 40, "branch": "main"})
+    with Site() as host, Site() as other:
+        host.pages["/own/info/refs"] = lambda visit: page("") if token in login_of(visit) else refusal
+        host.pages["/moved/info/refs"] = redirect(f"{other.url}/own/info/refs?service=git-upload-pack")
+        other.pages["/own/info/refs"] = refusal
+        for path in ("own", "moved"):
+            with pytest.raises(Failure, match="no commit 1111"):
+                find(call(trigger, remote=f"http://{user}127.0.0.1:{host.port}/{path}"))
+    assert f"{login}:{token}" in map(login_of, host.visits)
+    assert other.visits and not any(token in login_of(visit) for visit in other.visits)
+    assert not (tmp_path / "kept").exists()

@@ -4,6 +4,7 @@ import hmac
 import json
 import threading
 import uuid
+from contextlib import contextmanager
 from http.server import ThreadingHTTPServer
 from types import SimpleNamespace
 
@@ -12,9 +13,9 @@ import pytest
 
 from tests.support import fake_agent as agent
 from tests.support.agent_world import approval_of, delegate, start_with_agent, steps_of
-from tests.support.git_host import host_of
+from tests.support.git_host import TOKEN, host_of
 from tests.support.pack_folders import commit_all, git
-from tests.support.pack_runs import ended
+from tests.support.pack_runs import ended, holding
 from tests.support.world import PATIENCE_S, World
 
 RIGHT, WRONG = "def add(a, b):\n    return a + b\n", "def add(a, b):\n    return a - b  # wrong\n"
@@ -118,14 +119,22 @@ def test_a_failed_build_leaves_one_verified_commit_even_if_the_agent_tries_to_pu
     )
 
 
+@contextmanager
+def hosting(folder, *, is_open):
+    with ThreadingHTTPServer(("127.0.0.1", 0), host_of(folder, is_open=is_open)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
 @pytest.fixture
 def open_host(tmp_path):
     """The address of a repository that anyone may push to."""
     git(tmp_path, "init", "-q", "--bare", "open.git")
-    with ThreadingHTTPServer(("127.0.0.1", 0), host_of(tmp_path, is_open=True)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/open.git"
-        server.shutdown()
+    with hosting(tmp_path, is_open=True) as url:
+        yield f"{url}/open.git"
 
 
 @pytest.mark.slow
@@ -178,3 +187,27 @@ def test_a_forks_code_is_not_run(shared):
     body = workflow_run(shared.red, "failure", source=8)
     run = allowed(shared, deliver(shared, body, "workflow_run")["run"])
     assert "nothing was run" in run.output and len(shared.call("card", run.turn).runs) == 1
+
+
+@pytest.mark.slow
+def test_a_private_remote_is_read_with_a_token_that_no_other_step_is_given(shared, tmp_path):
+    git(tmp_path, "clone", "-q", shared.remote, private := tmp_path / "private")
+    (private / "note").write_text("only here")
+    sha, cli = commit_all(private), shared.face.cli
+    telling = "env | cut -d= -f1 | grep -x -e PATH -e FETCH_TOKEN"
+    with hosting(tmp_path, is_open=False) as url:
+        task = agent.task(agent.run(f"{telling} > agent.txt"))
+        settings = (f"remote={url}/private", f"setup={telling} > ready.log", f"instructions={task}")
+        cli("pack", "configure", "ci-fixer", *(f"--set={each}" for each in settings))
+        try:
+            refused = allowed(shared, deliver(shared, {"sha": sha, "branch": "early"})["run"])
+            cli("pack", "configure", "ci-fixer", f"--set=command=cat ready.log; {telling}; false")
+            cli("pack", "secret", "ci-fixer", "FETCH_TOKEN", input=TOKEN)
+            run = allowed(shared, deliver(shared, {"sha": sha, "branch": "main"})["run"], "delegate")
+        finally:
+            usual = (f"command={COMMAND}", "setup=touch ready.log", "remote=origin")
+            cli("pack", "configure", "ci-fixer", *(f"--set={each}" for each in usual))
+    assert "pack secret ci-fixer FETCH_TOKEN" in refused.error
+    assert run.error.startswith("Not fixed:") and "PATH\nPATH" in run.error and "\nFETCH_TOKEN" not in run.error
+    assert git(shared.hand.work, "show", f"{branch_in(run.error)}:agent.txt") == "PATH"
+    assert holding(TOKEN, shared.root) == []

@@ -28,7 +28,7 @@ def is_test(path: str) -> bool:
 
 def commit(call: Call) -> Result:
     """One commit on the run's branch, whatever the agent committed or checked out. Then a clean tree of it."""
-    place = call.steps["check_out"]
+    place = call.steps["find"]
     litter = json.loads((call.scratch / NOTES).read_text())["litter"]
     git("symbolic-ref", "HEAD", f"refs/heads/{place['branch']}")
     git("reset", "--quiet", place["base"], "--")
@@ -47,7 +47,7 @@ def commit(call: Call) -> Result:
 
 
 def verify(call: Call) -> Result:
-    place, command, tried = call.steps["check_out"], call.settings["command"], call.steps["commit"]["id"]
+    place, command, tried = call.steps["find"], call.settings["command"], call.steps["commit"]["id"]
     ran, before = shell(call, command, "after.log"), call.steps["reproduce"]["status"]
     git("reset", "--quiet", tried, "--")
     if not ran.status:
