@@ -40,8 +40,8 @@ def ref_in(snapshot, element):
 
 
 class Portal(Site):
-    def __init__(self):
-        super().__init__()
+    def __init__(self, tls=None):
+        super().__init__(tls)
         self.orders = []
         named = 'attachment; filename="../../invoice 1042.pdf"'
         self.pages = {

@@ -1,11 +1,18 @@
 """The browser pack through the three real processes."""
 
+import base64
+import hashlib
 import hmac
 import json
+import ssl
+from functools import partial
 
 import httpx
 import psutil
 import pytest
+import trustme
+from cryptography import x509
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from tests.packs.browser.portal import INVOICE, PASSWORD, SHELL, Portal, program, ref_in
 from tests.support.model_server import batch, call
@@ -92,6 +99,40 @@ def test_it_logs_in_extracts_downloads_and_fills_in_a_form(shared):
     assert not any("orchard" in request.text for request in world.model.requests)
     until(lambda: not browsers(world), "Chromium to end with the run")
     assert holding("orchard", world.root) == []
+
+
+@pytest.mark.slow
+def test_over_https_it_logs_in_at_a_trusted_site_and_sends_nothing_to_one_that_is_not(shared):
+    def tls_of(certificate):
+        certificate.configure_cert(context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER))
+        return context
+
+    world, (good, bad) = shared, (trustme.CA().issue_cert("127.0.0.1") for _ in range(2))
+    key = x509.load_pem_x509_certificate(good.cert_chain_pems[0].bytes()).public_key()
+    pin = base64.b64encode(hashlib.sha256(key.public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)).digest())
+    trusting = world.hand.work / "trusting"  # stands in for a public authority
+    trusting.write_text(f'#!/bin/sh\nexec {program(SHELL)} --ignore-certificate-errors-spki-list={pin.decode()} "$@"\n')
+    trusting.chmod(0o755)
+    with Portal(tls_of(good)) as trusted, Portal(tls_of(bad)) as unknown:
+        urls = [f"https://127.0.0.1:{site.port}" for site in (unknown, trusted)]
+        task = world.model.script(
+            batch(*(call("navigate", url=url) for url in urls)),
+            on_page(
+                ("type", 'textbox "User"', {"text": "ann"}),
+                ("type", 'textbox "Password"', {"secret": "BROWSER_PASSWORD", "submit": True}),
+            ),
+            lambda request: call("finish", report=request.results[0], succeeded=True),
+        )
+        configure = partial(world.face.cli, "pack", "configure", "browser")
+        configure(f"--set=allowed_domains={','.join(urls)}", f"--set=chromium={trusting}")
+        try:
+            id = world.face.json("pack", "run", "browser", "--input", f"task={task}", "--detach")["id"]
+            run = approved(world, world.call("pack_run", id))
+        finally:
+            configure(f"--set=allowed_domains={world.portal.url}", f"--set=chromium={SHELL}")
+    assert run.status == "completed", run.error
+    assert "certificate is not trusted" in run.output and not unknown.visits
+    assert "/login" in [visit.target for visit in trusted.visits]
 
 
 @pytest.mark.slow

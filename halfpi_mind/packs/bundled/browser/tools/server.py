@@ -21,6 +21,7 @@ from .journal import Journal
 from .tabs import Tabs
 
 _ADVICE = {
+    "net::ERR_CERT_": "The page did not load: its certificate is not trusted, out of date, or for another name.",
     "intercepts pointer events": "Something covers that element. Call snapshot, and close that first.",
     "element is not enabled": "That element is disabled.",
     "element is not editable": "That field cannot be changed.",
