@@ -224,6 +224,8 @@ def _warn_of_losses(source: OpenFang, model: str | None, notes: Notes) -> None:
     if model:
         named = quoted("/".join(filter(None, (agent.provider, model))))
         notes.warn(("agent", "model"), f"{named} is used if mind.toml has that model; otherwise Mind's default is.")
+    if agent.heartbeat_interval_secs is not None:
+        notes.warn(("agent", "heartbeat_interval_secs"), "ignored. An idle pack does nothing, and a run has a timeout.")
     for key in ("api_key_env", "base_url"):
         if getattr(agent, key):
             notes.warn(("agent", key), "ignored. Models are set up in mind.toml.")

@@ -157,7 +157,8 @@ class PackCommands:
         if not bundle:
             raise Invalid("Give a pack's bundle, or the digest of one.")
         pack = pack or records.named(reader, bundle.manifest.name)
-        return propose(reader, pack, bundle, self._checked(command.overrides))
+        known = (pack and pack.digest, *(each.digest for each in self.shelf.by_name.values()))
+        return propose(reader, pack, bundle, self._checked(command.overrides), foreign=bundle.digest not in known)
 
     def _checked(self, patch: JsonObject) -> JsonObject:
         if (model := patch.get("model")) and str(model) not in self.config.models:

@@ -36,8 +36,8 @@ class Proposal:
             raise Conflict(f"{self.manifest.name} has changed since its rights were shown. Try again.")
 
 
-def propose(reader: Reader, pack: Pack | None, bundle: Bundle, patch: JsonObject) -> Proposal:
-    """Raises a `Refusal` or `PackError`."""
+def propose(reader: Reader, pack: Pack | None, bundle: Bundle, patch: JsonObject, *, foreign: bool = False) -> Proposal:
+    """`foreign` is for a bundle that does not come with Mind. Raises a `Refusal` or `PackError`."""
     if pack and pack.name != bundle.manifest.name:
         raise Invalid(f"That is the pack {bundle.manifest.name}, not {pack.name}. Add it with `halfpi pack install`.")
     stored = Overrides.model_validate_json(pack.overrides) if pack else Overrides()
@@ -47,7 +47,13 @@ def propose(reader: Reader, pack: Pack | None, bundle: Bundle, patch: JsonObject
     binding = placing.binding_for(reader, manifest, pack)
     _check_names(reader, manifest, binding, patch)
     rights = rights_lines(reader, manifest, binding)
-    dropped = [name for name in stored.settings if name not in kept.settings]
+    warnings = [
+        f"Your setting {name} does not fit this version." for name in stored.settings if name not in kept.settings
+    ]
+    if pack and pack.bundled and foreign:
+        warnings.append(
+            f"This replaces the {pack.name} that comes with Mind, and gets its settings, state and secrets."
+        )
     review = PackReview(
         **manifest.model_dump(include={"name", "version", "description"}),
         digest=bundle.digest,
@@ -55,7 +61,7 @@ def propose(reader: Reader, pack: Pack | None, bundle: Bundle, patch: JsonObject
         changed_files=_changed(pack.bundle(reader), bundle) if pack else (),
         rights=rights,
         more=_more(reader, pack, manifest, binding, patch) if pack and pack.granted_by else (),
-        warnings=(*bundle.warnings, *(f"Your setting {name} does not fit this version." for name in dropped)),
+        warnings=(*bundle.warnings, *warnings),
         shown=hashlib.sha256(json.dumps([bundle.digest, rights, binding.hand, binding.project]).encode()).hexdigest(),
         manifest=manifest.model_dump(mode="json"),
     )

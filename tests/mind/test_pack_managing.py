@@ -346,6 +346,9 @@ def test_bundled_packs_start_paused_and_keep_the_granted_content_across_an_upgra
     assert change.review.more == ("May fetch web pages (web.fetch)",)
     assert world.call("update_pack", change).digest == read_bundle(shelf / "granted").digest
 
+    assert not change.review.warnings
+    mine = write_pack(world.user_home, "untouched", requires=[])
+    assert "replaces the untouched that comes with Mind" in world.call("review_pack", source=mine).review.warnings[-1]
     assert not install(world, "untouched", top='version = "mine"', requires=[]).bundled
     world.call("remove_pack", "untouched"), world.call("remove_pack", "granted")
     assert listed() == dict.fromkeys(("granted", "untouched"), ("2", "paused"))

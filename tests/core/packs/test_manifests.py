@@ -199,6 +199,12 @@ def test_openfangs_dialect_is_translated_and_gets_nothing_for_free():
     assert not any("unknown key" in warning for warning in bundle.warnings)
 
 
+@pytest.mark.parametrize("line", ['api_key_env = "KEY"', 'base_url = "http://nas"', "heartbeat_interval_secs = 60"])
+def test_an_openfang_setting_that_has_no_effect_here_is_named(line):
+    warnings = of(f'id = "x"\n[agent]\nsystem_prompt = "Go."\n{line}\n').warnings
+    assert any(f"agent.{line.split()[0]}: ignored" in warning for warning in warnings), warnings
+
+
 def test_openfangs_keys_and_tokens_become_secrets_and_not_settings():
     mirror = of(MIRROR).manifest
     assert {s.name: s.optional for s in mirror.secrets} == {
