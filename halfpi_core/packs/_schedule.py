@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from difflib import get_close_matches
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -14,7 +15,7 @@ from cronsim import CronSim, CronSimError
 
 from halfpi_core._spans import UNIT_S, seconds_in
 from halfpi_core.packs import _limits as limits
-from halfpi_core.packs._errors import PackError, quoted, suggestion
+from halfpi_core.packs._errors import PackError, quoted
 
 _NICKNAMES = {
     "@hourly": "0 * * * *",
@@ -27,6 +28,7 @@ _NICKNAMES = {
 }
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _FIELDS = 'five fields (minute, hour, day, month, weekday), as in "0 8 * * 1-5"'
+_CYCLES = (("minutes", 60), ("hours", 24), ("days", 31), ("months", 12), ("weekdays", 7))
 
 
 def _plain(pattern: str) -> str:
@@ -50,12 +52,15 @@ def check_interval(pattern: str) -> str:
 
 def check_cron(pattern: str) -> str:
     """Its one spelling. Raises `ValueError`."""
-    text = _plain(pattern)
+    text = re.sub(" ?, ?", ",", _plain(pattern))
     fields = _NICKNAMES.get(text, text).replace("?", "*").split()
     if len(fields) != 5:
         seconds = " Leave out the seconds and the year." * (len(fields) in (6, 7))
         raise ValueError(f"{quoted(pattern)} is not a cron expression, which has {_FIELDS}.{seconds}".rstrip("."))
     fields[4] = re.sub(r"(?<!sun)(?<!0)-sun", "-7", fields[4])  # cronsim's Sunday is 0, which ends no range
+    for field, (unit, cycle) in zip(fields, _CYCLES, strict=True):
+        if any(int(step) > cycle for step in re.findall(r"/([0-9]{1,9})", field)):  # cron would fire in each cycle
+            raise ValueError(f"{quoted(pattern)} steps by more than {cycle} {unit}, which only an interval can")
     try:
         next(CronSim(cron := " ".join(fields), datetime(2000, 1, 1)))
     except CronSimError as error:
@@ -79,10 +84,16 @@ def zone_named(name: str) -> ZoneInfo:
     key = "_".join(name.lower().split())
     if key in _zones():
         return ZoneInfo(_zones()[key])
-    cities = {zone.rpartition("/")[2].lower(): zone for zone in sorted(_zones().values(), key=len)}
-    hint = f"Did you mean {cities[key]}?" if key in cities else suggestion(key, _zones().values())
-    advice = hint if hint.endswith("?") else "Give a name such as Europe/Berlin or Asia/Shanghai."
+    meant = _zone_of_city(key.rpartition("/")[2])
+    advice = f"Did you mean {meant}?" if meant else "Give a name such as Europe/Berlin or Asia/Shanghai."
     raise PackError(f"{quoted(name)} is not a time zone. {advice}")
+
+
+def _zone_of_city(city: str) -> str | None:
+    """Names that merely look alike are hours apart: PST and MST, Mumbai and Dubai, GMT+8 and Etc/GMT+8."""
+    zones = (zone for zone in sorted(_zones().values(), key=len) if "/" in zone and not zone.startswith("Etc/"))
+    cities = {zone.rpartition("/")[2].lower(): zone for zone in zones}
+    return next((cities[near] for near in get_close_matches(city[:100], cities, 1, 0.87)), None)
 
 
 def local_zone() -> str:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from halfpi_core.packs import Manifest, Overrides, configured, firings
+from halfpi_core.packs import Manifest, Overrides, PackError, configured, firings, zone_named
 
 MINUTE = timedelta(minutes=1)
 CHANGES = [
@@ -39,6 +39,8 @@ def coming(zone, after, *patterns):
         ("0 8 * * MON–FRI", "01-01T08:00+01", ["01-04T08:00+01"]),
         ("0 8 * * sat-sun", "01-02T09:00+01", ["01-03T08:00+01", "01-09T08:00+01"]),
         ("0 9 L * ?", "02-01T00:00+01", ["02-28T09:00+01"]),
+        ("0 8, 20 * * *", "01-01T00:00+01", ["01-01T08:00+01", "01-01T20:00+01"]),
+        ("*/60 */24 * * *", "01-01T00:00+01", ["01-02T00:00+01", "01-03T00:00+01"]),
         ("@Weekly", "01-01T00:00+01", ["01-03T00:00+01"]),
         ("6h", "03-27T20:00+01", ["03-28T01:00+01", "03-28T08:00+02"]),
     ],
@@ -87,3 +89,21 @@ def test_two_schedules_that_meet_fire_once():
 
 def test_no_schedule_has_no_firings():
     assert list(coming("UTC", datetime(2027, 1, 1, tzinfo=UTC))) == []
+
+
+@pytest.mark.parametrize("pattern", ["*/90 * * * *", "0 */48 * * *", "0 8 */45 * *", "0 8 1 */18 *", "0 8 * * mon/14"])
+def test_a_step_that_cron_would_not_keep_is_refused(pattern):
+    with pytest.raises(PackError, match="which only an interval can"):
+        coming("UTC", datetime(2027, 1, 1, tzinfo=UTC), pattern)
+
+
+@pytest.mark.parametrize("name", ["GMT+8", "UTC+8", "UTC-05:00", "PST", "IST", "Z", "Asia/Mumbai", "Asia/Delhi"])
+def test_no_zone_with_other_hours_is_suggested(name):
+    with pytest.raises(PackError, match="Give a name such as"):
+        zone_named(name)
+
+
+@pytest.mark.parametrize("name", ["berlin", "Europe/Berln", "Germany/Berlin"])
+def test_a_city_leads_to_its_zone(name):
+    with pytest.raises(PackError, match="Did you mean Europe/Berlin"):
+        zone_named(name)
