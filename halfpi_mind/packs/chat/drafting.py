@@ -4,7 +4,7 @@ from itertools import islice
 from typing import Annotated, Literal
 
 import tomlkit
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 from pydantic.json_schema import SkipJsonSchema
 
 from gateway_core.wire import Access, InstallPack, JsonObject, Outcome, Report, Role, RunStatus
@@ -12,12 +12,14 @@ from halfpi_core import Arguments
 from halfpi_core.packs import (
     CAPABILITIES,
     Bundle,
-    EventType,
     PackError,
+    Parameter,
+    ParameterType,
     Rights,
     firings,
     local_zone,
     pack_name,
+    schedule_event,
     zone_named,
 )
 from halfpi_mind.conversations.desk import Desk
@@ -37,15 +39,30 @@ DESCRIPTION = "Draft a pack: a task that repeats on a schedule. The user confirm
 _COMMON = ("file.read", "file.write", "shell.exec", "web.fetch", "web.search")
 
 
+def _listed(*, split: bool) -> BeforeValidator:
+    """Models often give a list's only item, or its JSON as text."""
+    return BeforeValidator(
+        lambda value: (
+            Parameter(name="_", type=ParameterType.LIST, split=split).read(value)
+            if isinstance(value, str) and value
+            else value or []
+        )
+    )
+
+
 class Draft(Arguments):
     name: str
     prompt: Annotated[str, Field(pattern=r"\S", max_length=limits.DRAFT_PROMPT_CHARS, description="What one run does")]
     cron: Annotated[str, Field(description="In the user's time, like 0 8 * * 1-5")]
-    requires: Annotated[list[str], Field(json_schema_extra={"items": {"type": "string", "enum": [*_COMMON]}})]
+    requires: Annotated[
+        list[str], Field(json_schema_extra={"items": {"type": "string", "enum": [*_COMMON]}}), _listed(split=True)
+    ]
     hand: str | None = None
     workspace: str | None = None
     commands: Annotated[
-        tuple[str, ...], Field(max_length=limits.DRAFT_COMMANDS, description="Exact ones to run unasked, at `access`")
+        tuple[str, ...],
+        Field(max_length=limits.DRAFT_COMMANDS, description="Exact ones to run unasked, at `access`"),
+        _listed(split=False),
     ] = ()
     access: Literal["read", "write", "network", "host"] = "read"
     mode: Literal["normal", "auto"] = "normal"
@@ -125,6 +142,7 @@ def _proposal(reader: Reader, draft: Draft) -> Proposal:
 
 
 def _manifest_text(draft: Draft) -> str:
+    event = schedule_event(draft.cron)
     table = {
         "name": draft.name,
         "version": "1",
@@ -136,6 +154,6 @@ def _manifest_text(draft: Draft) -> str:
         "commands": [{"command": command, "access": draft.access} for command in draft.commands],
         "permissions": {"requires": draft.requires},
         "notify": {"result": True},
-        "triggers": {"timezone": draft.timezone, "events": [{"type": EventType.CRON.value, "pattern": draft.cron}]},
+        "triggers": {"timezone": draft.timezone, "events": [{"type": event.type.value, "pattern": event.pattern}]},
     }
     return tomlkit.dumps({"hand": {key: value for key, value in table.items() if value}})

@@ -1,8 +1,11 @@
 """Starting an offered pack from a turn, as the person who asked."""
 
 import asyncio
+import json
 from contextlib import suppress
+from typing import Annotated
 
+from pydantic import BeforeValidator
 from pydantic.json_schema import SkipJsonSchema
 
 from gateway_core.wire import Access, JsonObject, Outcome, PackRunInfo, PackRunStatus, PackTrigger, RunPack, RunStatus
@@ -24,9 +27,16 @@ RUN_PACK = "run_pack"
 DESCRIPTION = "Start a pack that Half-Pi offered."
 
 
+def _parsed(value: object) -> object:
+    """Models often give a free-form object's JSON as text."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(value or "{}") if isinstance(value, str) else value
+    return value
+
+
 class Offered(Arguments):
     pack: str
-    inputs: JsonObject | None = None
+    inputs: Annotated[JsonObject | None, BeforeValidator(_parsed)] = None
     level: SkipJsonSchema[Access] = Access.READ
     """What the pack does unasked, so that a turn's mode holds for it too. Mind fills it in."""
 

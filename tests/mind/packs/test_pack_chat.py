@@ -49,7 +49,7 @@ async def test_a_runaway_intent_is_given_up_and_the_others_are_still_tried():
 def test_an_intent_offers_its_pack_in_that_turn_only_and_the_model_gets_its_result(shared):
     topic = '[[hand.parameters]]\nname = "topic"\ntype = "text"\nrequired = true\n'
     listening(shared, "research", "look into", say("Bees dance."), top='description = "Digs deep"', tables=topic)
-    start = call("run_pack", pack="Research", inputs={"topic": "bees"})
+    start = call("run_pack", pack="Research", inputs='{"topic": "bees"}')  # as text, as models often give it
     turn = saying(shared, "Look into bees.", call("run_pack", pack="research"), start)
     assert last_result(shared, turn).startswith("Bees dance.\n[The pack completed.")
     request = shared.model.requests[-1]
@@ -190,3 +190,16 @@ def test_a_crash_after_installing_a_draft_does_not_fail_it(world):
     world.mind.wait()
     world.mind.start()
     assert "is installed" in last_result(world, turn) and names(world) == ["news"]
+
+
+@pytest.mark.parametrize(
+    ("requires", "commands"),
+    [("file.read, web.fetch", "cut -d, -f1 log"), ('["file.read", "web.fetch"]', '["cut -d, -f1 log"]')],
+)
+def test_a_draft_takes_lists_as_text_and_an_interval_where_cron_cannot_do(shared, requires, commands):
+    drafts = (draft("often", cron=cron, requires=requires, commands=commands) for cron in ("*/90 * * * *", "90m"))
+    approval = shared.approval(turn := saying(shared, "Every 90 minutes.", *drafts))
+    assert "only an interval can" in shared.model.requests[-1].results[-1]
+    assert approval.args["requires"] == ["file.read", "web.fetch", "shell.exec"]
+    assert approval.args["commands"] == ["cut -d, -f1 log"] and "90m" in approval.args["rights"]
+    shared.call("cancel", turn.id)
