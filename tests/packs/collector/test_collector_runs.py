@@ -338,3 +338,41 @@ def test_records_that_are_numbered_by_their_place_are_not_repeated(watcher):
     watcher.run(numbered("AB"))
     assert watcher.news(numbered("ACB")) == ["New: C"]
     assert watcher.run(numbered("AB")).text == NOTHING
+
+
+def with_media(*items):
+    spaces = 'xmlns:media="http://search.yahoo.com/mrss/" xmlns:content="http://purl.org/rss/1.0/modules/content/"'
+    return f'<?xml version="1.0"?><!-- not <html> --><rss {spaces}><channel>{"".join(items)}</channel></rss>'
+
+
+@pytest.mark.parametrize(
+    ("fields", "line"),
+    [
+        ({"link": "/b", "guid": "/b"}, "[B](/b)"),
+        ({"guid": "b"}, "B"),
+        (
+            {"link": "/b?id=1&copy=2", "description": "<![CDATA[<p>Q&A &amp; more]]>"},
+            "[B](/b?id=1&copy=2) · Q&A & more",
+        ),
+        ({"description": "Text", "content:encoded": " "}, "B · Text"),
+        ({"description": "Text", "media:description": "A photograph"}, "B · Text"),
+        ({"media:description": "A photograph", "description": "Text"}, "B · Text"),
+        ({"media:group": "<media:description>A film</media:description>"}, "B · A film"),
+    ],
+)
+def test_an_item_has_its_own_link_and_text(watcher, fields, line):
+    assert "a feed" in watcher.run(with_media(item("A"))).text
+    (new,) = watcher.news(with_media(item("B", **fields), item("A")))
+    assert new.replace("\\", "") == f"New: {line}"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<!doctype html><title>Shop</title><p>{}</p><svg><metadata><rdf:RDF xmlns:rdf='x'></rdf:RDF></metadata></svg>",
+        "Changes\n\nThe <feed> element is written once.\n{}\n",
+    ],
+)
+def test_what_only_holds_a_feeds_tag_is_no_feed(watcher, text):
+    watcher.run(page(text.format("Now 30"), "text/plain"))
+    assert watcher.news(page(text.format("Now 25"), "text/plain"))[-1] == "Now 30 → Now 25"

@@ -11,16 +11,22 @@ from halfpi_core.packkit import Failure
 from . import pages
 from .items import Item, Kind, Reading, entry
 
-_ROOT = re.compile(r"<(?:(?:\w{1,20}:)?(rss|feed|rdf)|html|body)[\s>]", re.IGNORECASE)
+_ROOT = re.compile(
+    r"<!--.*?(?:-->|\Z)|<(?:!doctype\s+)?(?P<page>html|head|body|svg)[\s>]"
+    r"|<(?:\w{1,20}:)?(?P<feed>rss|feed|rdf)(?:\s+[\w:.-]+\s*=|\s*>\s*<)",
+    re.IGNORECASE | re.DOTALL,
+)
 _END = re.compile(r"</(?:\w{1,20}:)?(?:rss|channel|feed|rdf)\s*>", re.IGNORECASE)
 _ITEM_END = re.compile(r".*</(?:\w{1,20}:)?(?:item|entry)\s*>", re.IGNORECASE | re.DOTALL)
 _REFERENCE = re.compile(r"&#(?:[xX]([0-9a-fA-F]+)|([0-9]+));")
+_BARE_AMPERSAND = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!#?\w{1,32};)", re.DOTALL)
+_CAPTION = re.compile(r"(</?media:)description\b")
 
 
 def from_root(text: str) -> str | None:
     """None if it is no feed. What stands before the root is dropped, and with it every entity that a DTD declares."""
-    root = _ROOT.search(text)
-    return text[root.start() :] if root and root[1] else None
+    root = next((found for found in _ROOT.finditer(text) if found.lastgroup), None)
+    return text[root.start() :] if root and root["feed"] else None
 
 
 def read(xml: str, url: str) -> Reading:
@@ -29,6 +35,8 @@ def read(xml: str, url: str) -> Reading:
         if not whole:
             raise Failure("The feed breaks off before the end of its first item.")
         xml = whole[0]  # half an item would count as changed once it came whole
+    xml = _BARE_AMPERSAND.sub(lambda found: found[1] or "&amp;", xml)  # or a link's &copy=1 becomes ©=1
+    xml = _CAPTION.sub(r"\1caption", xml)  # or feedparser puts a picture's text in the place of the item's
     data = io.BytesIO(_REFERENCE.sub(_if_a_character, xml).encode(errors="replace"))
     headers = {"content-type": "application/xml; charset=utf-8"}
     parsed = feedparser.parse(data, response_headers=headers, sanitize_html=False, resolve_relative_uris=False)
@@ -46,12 +54,13 @@ def _if_a_character(reference: re.Match[str]) -> str:
 
 def _item(given: Any, url: str) -> Item:
     id, link = given.get("id", ""), given.get("link", "")
-    if link == id and "://" not in link:  # feedparser takes any id for a link
-        link = ""
+    if "://" not in link and link not in (each.get("href") for each in given.get("links", ())):
+        link = ""  # feedparser takes any id for a link
     link = link or next((each.get("href", "") for each in given.get("enclosures", ())), "")
-    body = next(iter(given.get("content", ())), None) or given.get("summary_detail")
+    texts = map(_text, (*given.get("content", ()), given.get("summary_detail")))
+    text = next(filter(str.strip, texts), "") or pages.text_of(str(given.get("media_caption", "")))
     title = _text(given.get("title_detail"))
-    return entry(url, id=id, link=link, title=title, text=_text(body), published=given.get("published", ""))
+    return entry(url, id=id, link=link, title=title, text=text, published=given.get("published", ""))
 
 
 def _text(detail: Any) -> str:
