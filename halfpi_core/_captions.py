@@ -14,7 +14,9 @@ _TIMING = re.compile(rf"\[?({CLOCK})(?:\s{{0,9}}-{{1,3}}>\s{{0,9}}|,(?=\d+:\d+:)
 _NOT_A_CUE = re.compile(r"NOTE(?:\s|$)|STYLE$|REGION$")
 _VOICE = re.compile(r"<v(?:\.[^\s<>]{1,99})?\s([^<>]{1,200})>")
 _MARKUP = re.compile(
-    rf"</?(?:[bciuv]|lang|ruby|rt|font|span)(?:[.\s][^<>]{{0,200}})?>|<{CLOCK}>|\{{\\[^{{}}]{{1,99}}\}}", re.IGNORECASE
+    r"<rt>[^<>]{0,200}</rt>|"  # how the word before it is pronounced
+    rf"</?(?:[bcisuv]|lang|ruby|rt|font|span)(?:[.\s][^<>]{{0,200}})?>|<{CLOCK}>|\{{\\[^{{}}]{{1,99}}\}}",
+    re.IGNORECASE,
 )
 _ENTITY = re.compile(r"&#?\w{1,32};")
 _ACCENTED = re.compile(r"[A-Za-z]?[^\x00-\x7f]{1,200}")

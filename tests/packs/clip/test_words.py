@@ -33,6 +33,10 @@ two
     [
         *(SRT.encode(codec) for codec in ("utf-8-sig", "utf-16", "cp1252")),
         ROLLING.encode(),
+        SRT.replace("Café", "<ruby>Café<rt>kafe</rt></ruby>").replace("two", "<s>two</s>").encode(),
+        "[00:01 - 00:03] Café one\n[00:03 - 00:06] two\n".encode(),
+        "0:01–0:03\nCafé one\n\n0:03–0:06: two\n".encode(),
+        "00:01: Café one\n00:03 — two\n00:06\n".encode(),
         "[00:03.000 --> 00:06.000] two\n[00:01.000 --> 00:03.000] Café one".encode(),
         "My talk\n\n[0:01] Café\none\n(00:00:03) two\n0:06".encode(),
         "0:01\nCafé one\n0:03\ntwo\n0:06\n".encode(),

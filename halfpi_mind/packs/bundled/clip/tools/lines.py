@@ -11,7 +11,7 @@ from halfpi_core.packkit import Failure
 from . import limits
 from .clock import shown
 
-_STAMPED = re.compile(rf"[\[(]?({CLOCK})[\])]?(?:\s+(?:[-–|]\s+)?|$|(?<=[\])]))(.*)")
+_STAMPED = re.compile(rf"[\[(]?({CLOCK})(?:\s?[-–—]\s?({CLOCK}))?[\])]?:?(?:\s+(?:[-–—|]\s+)?|$|(?<=[\])]))(.*)")
 _CHARS_PER_S = 12
 """Slow speech, for a line whose end is not given."""
 _GRAZE_S = 0.5
@@ -52,20 +52,20 @@ def _cued(rows: Sequence[str]) -> Iterator[Line]:
 
 
 def _stamped(rows: Sequence[str]) -> Iterator[Line]:
-    """A transcript with a time before each passage, on its line or above it."""
-    passages: list[tuple[float, list[str]]] = []
+    """A transcript with a time or a span before each passage, on its line or above it."""
+    passages: list[tuple[float, float, list[str]]] = []
     for row in map(str.strip, rows):
         if found := _STAMPED.match(row):
-            passages.append((clock_seconds(found[1]), found[2].split()))
+            passages.append((clock_seconds(found[1]), clock_seconds(found[2] or found[1]), found[3].split()))
         elif passages:
-            passages[-1][1].extend(row.split())
+            passages[-1][2].extend(row.split())
     passages.sort(key=lambda passage: passage[0])
-    starts = sorted({start for start, _ in passages})
+    starts = sorted({start for start, *_ in passages})
     following = dict(pairwise(starts))
-    for start, words in passages:
+    for start, end, words in passages:
         if text := " ".join(words):
             spoken_by = start + 3 + 2 * len(text) / _CHARS_PER_S
-            yield Line(start, min(following.get(start, spoken_by), spoken_by), text)
+            yield Line(start, end if end > start else min(following.get(start, spoken_by), spoken_by), text)
 
 
 def snapped(lines: Sequence[Line], start_s: float, end_s: float) -> tuple[float, float]:
