@@ -1,11 +1,12 @@
 import re
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import pytest
 
 from halfpi_core.packkit import Failure
 from halfpi_mind.packs.bundled.predictor.tools import limits
 from halfpi_mind.packs.bundled.predictor.tools.columns import Reader
+from halfpi_mind.packs.bundled.predictor.tools.date_parts import with_whole_dates
 from halfpi_mind.packs.bundled.predictor.tools.options import Options
 from halfpi_mind.packs.bundled.predictor.tools.spacing import spacing_of
 from halfpi_mind.packs.bundled.predictor.tools.table import read_table
@@ -115,3 +116,63 @@ def test_a_series_goes_on_at_its_own_step(step):
     dates = list(pd.date_range("2023-01-04", periods=40, freq=step).to_pydatetime())
     spacing, _ = spacing_of(dates[:7] + dates[9:30])
     assert [spacing.date(position) for position in range(40)] == dates
+
+
+@pytest.mark.parametrize("spelling", ["{0:%d-%b}", "{0.day}-{0:%b}", "{0:%b %d}", "{0:%d. %B}"])
+@pytest.mark.parametrize("days", [25, 365])
+def test_a_day_without_a_year_is_not_taken_for_a_year(read, spelling, days):
+    reader = read(column(*(spelling.format(datetime(2023, 1, 1) + timedelta(day)) for day in range(days))))
+    assert reader.kind("sales") == "date"
+    with pytest.raises(Failure, match="on line 2 may be a day with no year"):
+        reader.dates("sales")
+
+
+def test_a_dash_with_a_currency_is_the_accounting_formats_zero(read):
+    assert read(column(" $ 1,200.50 ", " $ -   ", "-")).numbers("sales") == [1200.5, 0, None]
+    assert read(column(" 1.200,50 € ", " -   € ")).numbers("sales") == [1200.5, 0]
+
+
+def test_cells_beside_the_table_are_left_out_if_none_can_have_slipped(read, tmp_path):
+    from openpyxl import Workbook
+
+    saved = (
+        "day,town,sales,,,\n2024-01-02,Köln,1234.5,,Mean,613\n2024-01-13,Zürich,-7,,,\n2024-02-01,Köln,,,,\n,,,,ask,\n"
+    )
+    book = Workbook()
+    for line in saved.splitlines():
+        book.active.append(line.split(","))
+    book.save(tmp_path / "book.xlsx")
+    for data in (saved, (tmp_path / "book.xlsx").read_bytes()):
+        check(reader := read(data))
+        assert reader.notes == ["Cells to the right of the named columns are left out: line 2, 5."]
+    with pytest.raises(Failure, match="Line 3 has 3 cells"):
+        read("n,sales,\n1,2,\n2,3,500,\n3,4,\n")
+
+
+@pytest.mark.parametrize("above", ["Metric;Sales\nCurrency;EUR\n\n", "Report;Sales\nSaved;2024-03-01\n;\n"])
+def test_a_preamble_as_wide_as_the_table_is_not_its_header(read, above):
+    reader = read(above + column(*range(30)) + "\nSummary;Sales\nMean;14\n")
+    assert [*reader.table.columns] == ["n", "sales"]
+
+
+@pytest.mark.parametrize(
+    ("step", "parts"),
+    [
+        ("MS", {"Year": "%Y", "Month": "%B"}),
+        ("MS", {"Monat": "%m", "Jahr": "%Y"}),
+        ("QS", {"year": "%Y", "quarter": "Q{}"}),
+        ("QS", {"year": "%Y", "quarter": "{}"}),
+        ("D", {"Year": "%Y", "Month": "%m", "Day": "%d"}),
+        ("h", {"Date": "%Y-%m-%d", "Time": "%H:%M"}),
+    ],
+)
+def test_a_date_in_several_columns_is_put_together(read, step, parts):
+    import pandas as pd
+
+    dates = list(pd.date_range("2023-01-01", periods=40, freq=step))
+    rows = [",".join(date.strftime(part).format(date.quarter) for part in parts.values()) + ",1" for date in dates]
+    reader = read("\n".join([",".join([*parts, "sales"]), *rows]))
+    date = next(name for name in parts if reader.kind(name) == "date")
+    whole = with_whole_dates(reader.table, date, [name for name in parts if name != date])
+    assert [*whole.columns] == [date, "sales"]
+    assert Reader(whole, reader.options).dates(date) == dates

@@ -68,6 +68,14 @@ def test_co2_is_forecast_whatever_the_order_of_its_rows_and_its_gaps(analyse):
     assert analyse(table[:-12].dropna().sample(frac=1, random_state=0), horizon=12).predictions == found.predictions
 
 
+def test_a_year_and_a_quarter_in_two_columns_make_a_series(analyse):
+    from statsmodels.datasets import macrodata
+
+    found = analyse(macrodata.load_pandas().data[["year", "quarter", "realgdp"]])
+    assert (found.task, found.target, found.predictions[0][0]) == ("forecast", "realgdp", "2009-10-01")
+    assert "The dates are put together from `year`, `quarter`." in found.warnings
+
+
 def test_no_forecast_sees_its_future():
     from halfpi_mind.packs.bundled.predictor.tools.forecasters import baselines, models
 

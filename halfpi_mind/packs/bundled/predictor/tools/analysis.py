@@ -8,6 +8,7 @@ from typing import Any
 from halfpi_core.packkit import Failure
 
 from .columns import Reader
+from .date_parts import with_whole_dates
 from .evidence import Finding
 from .options import Options, listed, quoted
 from .spacing import spacing_of
@@ -22,7 +23,11 @@ def analyse(options: Options) -> Finding:
     date = (
         table.name(options.date, "date") if options.date else next((n for n in names if reader.kind(n) == "date"), None)
     )
-    target = table.name(options.target, "target") if options.target else _only_choice(reader, names, date)
+    target = table.name(options.target, "target") if options.target else ""
+    if date and date != target and options.task in ("auto", "forecast"):
+        table = with_whole_dates(table, date, [name for name in names if name not in (date, target)])
+        reader, names = Reader(table, options), [name for name in names if name in table.columns]
+    target = target or _only_choice(reader, names, date)
     date = None if date == target else date
     values = _values(reader, target)
     if _ends_in_a_sum(table, values):

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from halfpi_core.packkit import Failure
 
-from .dates import ORDERS, date_from_number, looks_like_date, read_date
+from .dates import ORDERS, date_from_number, day_or_year, first_without_a_year, looks_like_date, read_date
 from .grid import Cell
 from .numerals import Numeral, numeral
 from .options import Options, quoted
@@ -43,7 +43,10 @@ class Reader:
         if len(numbers) >= _MOSTLY * len(sample):
             dated = _DATE_NAME.fullmatch(name) and all(map(_dated, sample))
             return "date" if dated else "number"
-        dates = sum(isinstance(cell, datetime) or looks_like_date(shown(cell)) for cell in sample)
+        dates = sum(
+            isinstance(cell, datetime) or looks_like_date(shown(cell)) or bool(day_or_year(shown(cell)))
+            for cell in sample
+        )
         return "date" if dates >= _MOSTLY * len(sample) else "text"
 
     def texts(self, name: str) -> list[str | None]:
@@ -74,6 +77,9 @@ class Reader:
 
     def dates(self, name: str) -> list[datetime | None]:
         cells = self._values(name)
+        if (row := first_without_a_year([cell if isinstance(cell, str) else "" for cell in cells])) is not None:
+            advice = "Save the dates with their years in four digits, as in 2026-01-31, or `ignore` the column."
+            raise Failure(f"{self._at(name, row)} may be a day with no year.", advice)
         orders = ORDERS if self.options.date_order == "auto" else (self.options.date_order,)
         readings = {order: [None if cell is None else _date(cell, order) for cell in cells] for order in orders}
         best = min(readings.values(), key=lambda dates: dates.count(None))
@@ -99,10 +105,7 @@ class Reader:
         raise Failure(cause, "Give `date_order=dmy` or `date_order=mdy`.")
 
     def _values(self, name: str) -> list[Cell | None]:
-        return [
-            None if isinstance(cell, str) and (_EMPTY.fullmatch(cell) or _NO_VALUE.fullmatch(cell)) else cell
-            for cell in self.table.columns[name]
-        ]
+        return [None if isinstance(cell, str) and _says_nothing(cell) else cell for cell in self.table.columns[name]]
 
     def _at(self, name: str, row: int) -> str:
         return f"{quoted(shown(self.table.columns[name][row]))} in {quoted(name)} on line {self.table.lines[row]}"
@@ -134,6 +137,10 @@ class Reader:
     def _file_marks(self) -> set[str]:
         numeric = (cells for name, cells in self.table.columns.items() if self.kind(name) == "number")
         return {mark for cells in numeric for mark in _marks([_numeral(cell) for cell in cells])}
+
+
+def _says_nothing(cell: str) -> bool:
+    return bool(_EMPTY.fullmatch(cell) or (_NO_VALUE.fullmatch(cell) and not numeral(cell)))
 
 
 def _marks(found: list[Numeral | None]) -> Counter[str]:

@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 from functools import lru_cache
+from itertools import pairwise
 
 ORDERS = ("dmy", "mdy", "ymd")
 
@@ -46,13 +48,35 @@ def read_date(text: str, order: str) -> datetime | None:
     """`order` counts only where the text leaves it open. A month, quarter or week is its first day."""
     if not 5 <= len(text) <= 60:
         return None
-    text = "".join(c for c in unicodedata.normalize("NFKD", text.lower()) if not unicodedata.combining(c)).lstrip("'")
+    text = _plain(text)
     time = _TIME.search(text)
     with suppress(ValueError, OverflowError):
         day = _day(_FILLER.sub(" ", text[: time.start()] if time else text).strip(" ,."), order)
         if day and 1000 <= day.year <= 2500:
             return _at(day, time) if time else day
     return None
+
+
+@lru_cache(maxsize=100_000)
+def day_or_year(text: str) -> tuple[int, int] | None:
+    """The month and the number of a date such as 15-Jan or Jan-15."""
+    match sorted(re.split("[ ,./-]+", _FILLER.sub(" ", _plain(text[:60])).strip(" ,."))):
+        case [number, month] if month in _MONTHS and re.fullmatch(r"[0-9]{1,2}", number):
+            return _MONTHS[month], int(number)
+    return None
+
+
+def first_without_a_year(texts: Sequence[str]) -> int | None:
+    """From row to row, days change within a month, while months change within a year."""
+    found = {row: pair for row, text in enumerate(texts) if (pair := day_or_year(text))}
+    if not found or not all(1 <= number <= 31 for _, number in found.values()):
+        return None
+    steps = [(one[0] != other[0], one[1] != other[1]) for one, other in pairwise(found.values())]
+    return min(found) if steps.count((False, True)) > steps.count((True, False)) else None
+
+
+def _plain(text: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFKD", text.lower()) if not unicodedata.combining(c)).lstrip("'")
 
 
 def _at(day: datetime, time: re.Match[str]) -> datetime:

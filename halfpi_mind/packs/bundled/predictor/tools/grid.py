@@ -31,6 +31,8 @@ class Grid:
     rows: list[Row]
     separator: str = ""
     sheet: str = ""
+    aligned: bool = True
+    """Every cell is surely in its column, since no row has more separators than another."""
 
 
 def read_grids(path: Path, sheet: str = "") -> Iterator[Grid]:
@@ -61,6 +63,7 @@ def _delimited(text: str) -> Grid:
         separator = max("\t;|,", key=lambda candidate: _evenness(text[:200_000], candidate))
     # The added line end is a row of its own, unless an open quotation mark swallows it.
     reader = csv.reader(io.StringIO(text + "\n\n", newline=""), delimiter=separator, skipinitialspace=True)
+    widths = set()
 
     def rows() -> Iterator[Row]:
         start, end = 1, 0
@@ -68,13 +71,15 @@ def _delimited(text: str) -> Grid:
         try:
             for cells in reader:
                 start, end = end + 1, reader.line_num
+                widths.add(len(cells))
                 yield start, [_text(cell) for cell in cells]
         except csv.Error:
             raise Failure(f"A cell on line {end + 1} is too long.", "Look for an unclosed quotation mark.") from None
         if cells:
             raise Failure(f"A quotation mark on line {start} is never closed.", "Close it or remove it.")
 
-    return Grid(_bounded(rows()), separator)
+    kept = _bounded(rows())
+    return Grid(kept, separator, aligned=len(widths - {0, 1}) == 1)
 
 
 def _evenness(sample: str, separator: str) -> int:

@@ -13,6 +13,8 @@ _NUMBER = re.compile(
     rf"(?P<lead>(?:[-+( ]|{_MONEY})*)(?P<digits>[.,]?\d[\d.,' ]*?)(?:[eE](?P<power>[-+]?\d{{1,3}}))?"
     rf"(?P<tail>(?:[-)% ]|{_MONEY})*)"
 )
+_NIL = re.compile(rf"({_MONEY}) ?-|- ?({_MONEY})")
+"""Zero in a spreadsheet's accounting format."""
 _STYLES = {
     style: re.compile(rf"(\d*|[1-9]\d{{0,2}}(?:[{group}' ]\d{{2,3}})*[{group}' ]\d{{3}})(?:[{mark}](\d*))?")
     for style, mark, group in (("point", ".", ","), ("comma", ",", "."))
@@ -34,9 +36,12 @@ class Numeral:
 @lru_cache(maxsize=100_000)
 def numeral(text: str) -> Numeral | None:
     """12% is 0.12, as in a spreadsheet. (5) and 5- are both below zero."""
-    if len(text) > 60 or not (
-        found := _NUMBER.fullmatch(unicodedata.normalize("NFKC", text).translate(_PLAIN).lstrip("'"))
-    ):
+    if len(text) > 60:
+        return None
+    text = unicodedata.normalize("NFKC", text).translate(_PLAIN).lstrip("'")
+    if nil := _NIL.fullmatch(text):
+        return Numeral(0.0, 0.0, nil[1] or nil[2])
+    if not (found := _NUMBER.fullmatch(text)):
         return None
     around = found["lead"] + found["tail"]
     if around.count("(") != around.count(")") or around.count("-") + around.count("(") > 1:

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
 
 from halfpi_core.packkit import Failure
@@ -74,10 +75,13 @@ def _table(grid: Grid, target: str) -> Table:
     if len(top) < 2:
         advice = "It needs a row of column names and rows of data, split by commas, semicolons, tabs or bars."
         raise Failure("The file holds no table of two or more columns.", advice)
-    header = max(top, key=lambda row: (_has(row, target), all(map(_is_word, _filled(row))), len(_filled(row))))
+    header = _header(top, target)
     if not _has(header, target) and not all(map(_is_word, _filled(header))):
         raise Failure("The table has no row of column names.", "Add one above the data.")
     below = [row for row in grid.rows if row[0] > header[0]]
+    beside = [line for line, cells in below if grid.aligned and len(cells) > len(header[1])]
+    if beside:
+        below = [row for row in ((line, cells[: len(header[1])]) for line, cells in below) if _filled(row)]
     rows = _data(below, header)
     if not rows:
         raise Failure(f"There are no rows of data under the column names on line {header[0]}.", "Add some.")
@@ -86,9 +90,29 @@ def _table(grid: Grid, target: str) -> Table:
         raise Failure(cause, "Name every column, and put quotation marks around a value that holds the separator.")
     notes = [f"The table is on the sheet {quoted(grid.sheet)}."] if grid.sheet else []
     if left_out := sorted({row[0] for row in below} - {row[0] for row in rows}):
-        lines = ", ".join(map(str, left_out[:10])) + ("…" if len(left_out) > 10 else "")
-        notes.append(f"Left out as totals, notes or headings: line {lines}.")
+        notes.append(f"Left out as totals, notes or headings: line {_some(left_out)}.")
+    if beside:
+        notes.append(f"Cells to the right of the named columns are left out: line {_some(beside)}.")
     return Table(_columns(header, rows, target), [row[0] for row in rows], grid.separator, notes)
+
+
+def _some(lines: list[int]) -> str:
+    return ", ".join(map(str, lines[:10])) + ("…" if len(lines) > 10 else "")
+
+
+def _header(top: list[Row], target: str) -> Row:
+    """Of equally likely rows the first, unless that starts a short preamble which an empty line sets apart."""
+
+    def likelihood(row: Row) -> tuple[bool, bool, int]:
+        return _has(row, target), all(map(_is_word, _filled(row))), len(_filled(row))
+
+    first = max(top, key=likelihood)
+    rest = top[top.index(first) :]
+    for count, (above, row) in enumerate(pairwise(rest[: len(rest) // 2]), 1):
+        starts_a_table = row[0] > above[0] + 1 and not all(map(_is_word, _filled(rest[count + 1])))
+        if starts_a_table and likelihood(row) == likelihood(first) and row[1] != first[1]:
+            return row
+    return first
 
 
 def _data(rows: list[Row], header: Row) -> list[Row]:
