@@ -11,9 +11,11 @@ CLOCK = r"(?:\d{1,3}:)?\d{1,3}:\d{1,2}(?:[.,]\d{1,6})?"
 """A pattern for a time such as 1:02:03.5 or 02:03."""
 
 _TIMING = re.compile(rf"\[?({CLOCK})(?:\s{{0,9}}-{{1,3}}>\s{{0,9}}|,(?=\d+:\d+:))({CLOCK})(?:\](.*))?")
+_COLON_FOR_COMMA = re.compile(r"(?<=\d:\d\d:\d\d):(?=\d{3}\b)")
 _NOT_A_CUE = re.compile(r"NOTE(?:\s|$)|STYLE$|REGION$")
 _VOICE = re.compile(r"<v(?:\.[^\s<>]{1,99})?\s([^<>]{1,200})>")
 _MARKUP = re.compile(
+    r"\{y:[bisu,]{1,7}\}|"  # MicroDVD's styles, which converters leave in
     r"<rt>[^<>]{0,200}</rt>|"  # how the word before it is pronounced
     rf"</?(?:[bcisuv]|lang|ruby|rt|font|span)(?:[.\s][^<>]{{0,200}})?>|<{CLOCK}>|\{{\\[^{{}}]{{1,99}}\}}",
     re.IGNORECASE,
@@ -51,13 +53,13 @@ def caption_format(lines: Sequence[str]) -> str | None:
     head = [line.strip() for line in islice(filter(str.strip, lines), 5)]
     if head and head[0].startswith("WEBVTT"):
         return "vtt"
-    return "srt" if any(map(_TIMING.match, head)) else None
+    return "srt" if any(map(_timing, head)) else None
 
 
 def read_cues(lines: Sequence[str]) -> Iterator[Cue]:
     """In the order of the file, without markup."""
     lines = [line.strip() for line in lines]
-    timings = [(index, found) for index, line in enumerate(lines) if (found := _TIMING.match(line))]
+    timings = [(index, found) for index, line in enumerate(lines) if (found := _timing(line))]
     if not timings:
         return
     numbered = next(filter(None, reversed(lines[: timings[0][0]])), "").isdigit()
@@ -65,6 +67,10 @@ def read_cues(lines: Sequence[str]) -> Iterator[Cue]:
         body = [(timing[3] or "").strip(), *lines[index + 1 : end]]
         payload = _payload(_without_identifier(body, numbered) if end < len(lines) else body)
         yield Cue(clock_seconds(timing[1]), clock_seconds(timing[2]), list(_voiced(payload)))
+
+
+def _timing(line: str) -> re.Match[str] | None:
+    return _TIMING.match(_COLON_FOR_COMMA.sub(",", line, count=2) if "->" in line[:40] else line)
 
 
 def _without_identifier(body: list[str], numbered: bool) -> list[str]:

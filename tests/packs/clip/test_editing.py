@@ -77,7 +77,7 @@ def test_a_crop_is_of_the_picture_as_it_is_shown(clip):
 
 @pytest.mark.slow
 def test_caption_text_is_drawn_and_never_obeyed(clip):
-    texts = ["x", r"x\Nx\Nx", "x {hidden words}", r"&#123;\alpha&HFF&&#125;x", "很长的一句话没有空格" * 2]
+    texts = ["x", r"C:\N C:\Nx", "x {hidden words}", r"&#123;\alpha&HFF&&#125;x", "很长的一句话没有空格" * 2]
     Path("talk.srt").write_text("".join(f"00:0{n}.000 --> 00:0{n + 1}.000\n{t}\n\n" for n, t in enumerate(texts)))
     clip("trim", video="talk.mp4", end="5", vertical=True, captions=True, title="c")
     plain, breaks, braces, tag, unspaced = (lettering(frame(clip.output / "c.mp4", n + 0.5)) for n in range(5))

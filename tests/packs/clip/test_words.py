@@ -33,6 +33,7 @@ two
     [
         *(SRT.encode(codec) for codec in ("utf-8-sig", "utf-16", "cp1252")),
         ROLLING.encode(),
+        "1\n00:00:01,000 --> 00:00:03:000\n{y:i}Café\\None\n\n2\n00:00:03:000 --> 00:00:06:000\n\\htwo\n".encode(),
         SRT.replace("Café", "<ruby>Café<rt>kafe</rt></ruby>").replace("two", "<s>two</s>").encode(),
         "[00:01 - 00:03] Café one\n[00:03 - 00:06] two\n".encode(),
         "0:01–0:03\nCafé one\n\n0:03–0:06: two\n".encode(),

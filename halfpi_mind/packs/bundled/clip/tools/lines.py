@@ -12,6 +12,8 @@ from . import limits
 from .clock import shown
 
 _STAMPED = re.compile(rf"[\[(]?({CLOCK})(?:\s?[-–—]\s?({CLOCK}))?[\])]?:?(?:\s+(?:[-–—|]\s+)?|$|(?<=[\])]))(.*)")
+_ASS_SPACE = re.compile(r"(?<!\b[A-Z]:)\\[Nh]")
+"""A line break or hard space, left over from another format. After a drive's letter it is a path."""
 _CHARS_PER_S = 12
 """Slow speech, for a line whose end is not given."""
 _GRAZE_S = 0.5
@@ -46,8 +48,8 @@ def _cued(rows: Sequence[str]) -> Iterator[Line]:
     for cue in read_cues(rows):
         # A cue that only repeats the last is speech ("No." "No."), unless it is the blink between rolling captions.
         new = without_repeats(before, cue) or (cue.lines if cue.end_s - cue.start_s > 0.1 else [])
-        if new:
-            yield Line(cue.start_s, cue.end_s, " ".join(text for _, text in new))
+        if words := [word for _, text in new for word in _ASS_SPACE.sub(" ", text).split()]:
+            yield Line(cue.start_s, cue.end_s, " ".join(words))
         before = cue
 
 
