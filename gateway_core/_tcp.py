@@ -16,7 +16,19 @@ _Address = tuple[socket.AddressFamily, Any]
 
 async def connect_tcp(host: str, port: int) -> socket.socket:
     """The first connection that is made. Raises OSError. Cancelling leaves nothing open."""
-    waiting = await _addresses(host, port)
+    return await _race(await _addresses(host, port))
+
+
+async def answering_address(host: str, port: int) -> tuple[str, int]:
+    """For a library that must connect by itself. Only a host with several addresses is dialled to find out."""
+    if len(addresses := await _addresses(host, port)) == 1:
+        return host, port
+    with await _race(addresses) as trial:
+        address, port, *_ = trial.getpeername()
+    return address, port
+
+
+async def _race(waiting: list[_Address]) -> socket.socket:
     if len(waiting) == 1:
         return await _connect(*waiting[0])
     attempts: list[asyncio.Task[socket.socket]] = []

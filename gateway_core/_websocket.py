@@ -1,12 +1,9 @@
 """Dialling out with the websockets library, and saying why that failed."""
 
-import asyncio
 import os
 import re
 import socket
 import ssl
-from contextlib import suppress
-from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -18,8 +15,8 @@ from websockets.typing import Subprotocol
 from websockets.uri import parse_uri
 
 from gateway_core._errors import GatewayError, LinkClosed, ProtocolError, Unreachable, VersionMismatch
-from gateway_core._limits import MAX_FRAME_BYTES, NEXT_ADDRESS_S
-from gateway_core._tcp import connect_tcp
+from gateway_core._limits import MAX_FRAME_BYTES
+from gateway_core._tcp import answering_address, connect_tcp
 from gateway_core._urls import check_url, is_loopback
 from gateway_core._version import PROTOCOL, PROTOCOL_HEADER, SUBPROTOCOL, VERSION, protocol_number
 
@@ -76,13 +73,12 @@ async def open_socket(url: str) -> ClientSocket:
             url,
             subprotocols=[Subprotocol(SUBPROTOCOL)],
             compression=None,
-            proxy=proxy,
             user_agent_header=f"halfpi/{VERSION}",
             open_timeout=None,
             ping_interval=None,
             max_size=MAX_FRAME_BYTES,
             create_connection=_Connection,
-            **await _tcp_options(url, proxy),
+            **await _route(url, proxy),
         )
     except exceptions.InvalidStatus as error:
         raise _refusal(url, error.response) from None
@@ -99,16 +95,17 @@ async def open_socket(url: str) -> ClientSocket:
     return ClientSocket(connection)
 
 
-async def _tcp_options(url: str, proxy: str | None) -> dict[str, Any]:
+async def _route(url: str, proxy: str | None) -> dict[str, Any]:
     if proxy is None:
         goal = parse_uri(url)
-        return {"sock": await connect_tcp(goal.host, goal.port)}
-    # websockets takes no socket to a proxy, so asyncio races that one's addresses. uvloop lacks the option.
-    with suppress(ValueError):
-        ip_address(urlsplit(proxy).hostname or "")
-        return {}
-    standard = isinstance(asyncio.get_running_loop(), asyncio.BaseEventLoop)
-    return {"happy_eyeballs_delay": NEXT_ADDRESS_S} if standard else {}
+        return {"proxy": None, "sock": await connect_tcp(goal.host, goal.port)}
+    # websockets takes no socket to a proxy, so it is given the address that answers.
+    via = parse_proxy(proxy)
+    host, port = await answering_address(via.host, via.port)
+    login, at, _ = urlsplit(proxy).netloc.rpartition("@")
+    place = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+    named = {"proxy_server_hostname": via.host} if via.scheme == "https" else {}
+    return {"proxy": f"{via.scheme}://{login}{at}{place}", **named}
 
 
 def _proxy_for(url: str) -> str | None:

@@ -1,5 +1,7 @@
 import asyncio
+import os
 import socket
+import ssl
 import time
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
@@ -25,13 +27,13 @@ from tests.gateway.stage import QUICK, listening, until
 
 
 @asynccontextmanager
-async def tcp_server(handle):
+async def tcp_server(handle, **options):
     async def run(reader, writer):
         with suppress(ConnectionError, asyncio.IncompleteReadError):
             await handle(await reader.readuntil(b"\r\n\r\n"), reader, writer)
         writer.close()
 
-    async with await asyncio.start_server(run, "127.0.0.1", 0) as server:
+    async with await asyncio.start_server(run, "127.0.0.1", 0, **options) as server:
         yield server.sockets[0].getsockname()[1]
 
 
@@ -47,6 +49,7 @@ async def tls(stage, tmp_path, monkeypatch):
     """The port of the stage's Hub behind TLS, from an authority that SSL_CERT_FILE names."""
     authority = trustme.CA()
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    authority.issue_cert("proxy.test").private_key_and_cert_chain_pem.write_to_path(tmp_path / "proxy.pem")
     authority.issue_cert("127.0.0.1", "mind.test").private_key_and_cert_chain_pem.write_to_path(tmp_path / "mind.pem")
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
     async with listening(stage.hub.asgi, ssl_certfile=tmp_path / "mind.pem") as port:
@@ -54,9 +57,10 @@ async def tls(stage, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-async def proxy(tls, monkeypatch):
+async def proxy(tls, monkeypatch, tmp_path, request):
     """The requests to a CONNECT proxy in HTTPS_PROXY. It wants a password, and leads only to the TLS port."""
-    heads = []
+    heads, scheme, context = [], getattr(request, "param", "http"), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "proxy.pem")
 
     async def carry(reader, writer):
         with suppress(ConnectionError):
@@ -73,8 +77,8 @@ async def proxy(tls, monkeypatch):
         writer.write(b"HTTP/1.1 200 Connection established\r\n\r\n")
         await asyncio.gather(carry(reader, far_writer), carry(far_reader, writer))
 
-    async with tcp_server(handle) as port:
-        monkeypatch.setenv("HTTPS_PROXY", f"http://me:hunter2@127.0.0.1:{port}")
+    async with tcp_server(handle, ssl=context if scheme == "https" else None) as port:
+        monkeypatch.setenv("HTTPS_PROXY", f"{scheme}://me:hunter2@127.0.0.1:{port}")
         yield heads
 
 
@@ -96,6 +100,18 @@ async def test_wss_goes_through_the_proxy_and_still_checks_the_name(stage, proxy
     assert proxy[0].startswith(b"CONNECT mind.test:443 ")
     with pytest.raises(Unreachable, match="Hostname mismatch"):
         await reaches(stage, "wss://other.test")
+
+
+@pytest.mark.parametrize("proxy", ["http", "https"], indirect=True)
+async def test_a_named_proxy_is_reached_at_whichever_of_its_addresses_answers(stage, proxy, closed_port, monkeypatch):
+    def resolve(host, port, *_):
+        ports = [closed_port, port] if host == "proxy.test" else [port]
+        return [(socket.AF_INET, socket.SOCK_STREAM, 6, "", ("127.0.0.1", each)) for each in ports]
+
+    monkeypatch.setattr(socket, "getaddrinfo", resolve)
+    monkeypatch.setenv("HTTPS_PROXY", os.environ["HTTPS_PROXY"].replace("127.0.0.1", "proxy.test"))
+    assert await reaches(stage, "wss://mind.test")
+    assert len(proxy) == 1
 
 
 async def test_no_proxy_and_plain_loopback_go_direct(stage, tls, proxy, monkeypatch):

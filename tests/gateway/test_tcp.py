@@ -1,5 +1,7 @@
 import asyncio
+import os
 import socket
+from unittest.mock import patch
 
 import pytest
 
@@ -53,8 +55,17 @@ async def ask_a_model(host):
         pass
 
 
+async def dial_through_a_proxy(host):
+    with patch.dict(os.environ, {"HTTP_PROXY": f"http://{host}"}, clear=True):
+        await open_socket("ws://mind.test")
+
+
 @pytest.mark.parametrize("addresses", [1, 3])
-@pytest.mark.parametrize("dial", [lambda host: open_socket(f"ws://{host}"), ask_a_model], ids=["Mind", "model"])
+@pytest.mark.parametrize(
+    "dial",
+    [lambda host: open_socket(f"ws://{host}"), dial_through_a_proxy, ask_a_model],
+    ids=["Mind", "proxy", "model"],
+)
 async def test_a_dial_that_is_cancelled_at_any_step_leaves_nothing_open(
     listener, resolving, dialled, monkeypatch, dial, addresses
 ):
