@@ -9,7 +9,7 @@ import typer
 
 from gateway_core import VERSION, Identity, unanswered
 from gateway_core.wire import Announce, Invite, Kind, ListDevices, Revoke, Role, ShowAnnouncement
-from halfpi_core import HalfPiError, exclusive, home, private_folder
+from halfpi_core import AlreadyRunning, HalfPiError, exclusive, home, private_folder
 from halfpi_core.announcing import Urls, Withdraw, address_from, print_announcement
 from halfpi_core.checkup import NoModel, announce_spending, finish
 from halfpi_core.console import print_devices, print_invitation, print_json, printable
@@ -18,7 +18,7 @@ from halfpi_core.logs import FormatOption, LevelOption, logging_as
 from halfpi_core.supervision import MIND, supervised
 from halfpi_mind.admin import call_mind, owner_pairing
 from halfpi_mind.backup import commands as backups
-from halfpi_mind.installing import install_service
+from halfpi_mind.installing import borrow_login, install_service
 from halfpi_mind.retention.cli import storage
 from halfpi_mind.server import files
 from halfpi_mind.server.address import announced
@@ -174,7 +174,11 @@ def move_to(
     from halfpi_mind.store import moving
 
     os.umask(0o077)
-    moved = moving.move_to(private_folder("mind"), url)
+    borrow_login(folder := private_folder("mind"))
+    try:
+        moved = moving.move_to(folder, url)
+    except AlreadyRunning as error:
+        raise HalfPiError(str(error), "Stop it, and run this again. Nothing was changed.") from None
     if as_json:
         print_json(moved)
     else:
@@ -207,9 +211,9 @@ def verify(
     from halfpi_mind.config import load_mind_file
 
     folder = private_folder("mind")
+    borrow_login(folder)
     location = Location.of(load_mind_file(folder).database, folder)
-    if location.path and not location.path.exists():
-        raise HalfPiError(f"There is no store in {folder}.", "Set HALFPI_HOME to Mind's home.")
+    files.refuse_missing(location)
     intact = checking.verify(location, Chain.of(Identity.load(folder / files.MIND_KEY)), head)
     if as_json:
         print_json(intact)

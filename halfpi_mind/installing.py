@@ -1,6 +1,9 @@
 """`install-service`."""
 
+import os
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,7 +11,7 @@ import typer
 from halfpi_core import HalfPiError, home
 from halfpi_core.listening import split_address
 from halfpi_core.service import AlsoVariables, ManagerOption, PrintOnly, SessionOnly, Uninstall, Wants, manage
-from halfpi_core.supervision import MIND
+from halfpi_core.supervision import MIND, read_service_file
 from halfpi_mind.server.address import announced
 
 _OF_LIBRARIES = ("PG*", "HF_*")
@@ -24,6 +27,14 @@ def install_service(
 ) -> None:
     """Keep Mind running, from boot on, with systemd or launchd."""
     manage(MIND, partial(_wants, listen), print_only, uninstall, session_only, manager, also)
+
+
+def borrow_login(folder: Path) -> None:
+    """Let a command reach PostgreSQL as the service does, from cron for instance. The shell's own variables win."""
+    with suppress(HalfPiError):  # `doctor` names a damaged file
+        for name, value in (read_service_file(folder) or {}).get("variables", {}).items():
+            if name.startswith("PG"):
+                os.environ.setdefault(name, value)
 
 
 def _wants(listen: str | None) -> Wants:

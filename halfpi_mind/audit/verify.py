@@ -15,7 +15,7 @@ from halfpi_mind.memory import records
 from halfpi_mind.store.contents import BLANK, digest_of
 from halfpi_mind.store.database import inspecting
 from halfpi_mind.store.location import Location
-from halfpi_mind.store.migrate import known_revision
+from halfpi_mind.store.migrate import existing_revision
 from halfpi_mind.store.schema import audit, contents, stores
 from halfpi_mind.store.transaction import Reader
 
@@ -43,7 +43,7 @@ def verify(location: Location, chain: Chain, earlier_head: str | None = None) ->
     """Raises ChainBroken, naming the first entry that is not as it was written."""
     try:
         with inspecting(location) as reader:
-            known_revision(reader.connection, location)  # or a newer store could look tampered with
+            existing_revision(reader.connection, location)  # or a newer store could look tampered with
             return verify_snapshot(reader, chain, earlier_head)
     except DatabaseError as error:
         raise HalfPiError(f"Cannot read the audit trail in {location}: {error.orig}.") from None

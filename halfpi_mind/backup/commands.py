@@ -9,6 +9,7 @@ import typer
 
 from halfpi_core import AlreadyRunning, HalfPiError, exclusive, private_folder
 from halfpi_core.console import print_json, printable, warn
+from halfpi_mind.installing import borrow_login
 from halfpi_mind.server import files
 
 _AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
@@ -66,4 +67,5 @@ def _begin() -> Path:
     for number in (signal.SIGTERM, signal.SIGHUP):  # so that unfinished copies of the keys are removed
         if signal.getsignal(number) is signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
-    return private_folder("mind")
+    borrow_login(folder := private_folder("mind"))
+    return folder

@@ -19,8 +19,7 @@ def back_up(folder: Path, location: Location, target: Path) -> Manifest:
     """The target is whole and durable on return, and as it was after any failure."""
     target = Path(os.path.realpath(target))
     _check_target(target)
-    if location.path and not location.path.exists():
-        raise HalfPiError(f"There is no store in {folder}.", "Set HALFPI_HOME to Mind's home.")
+    files.refuse_missing(location)
     Identity.load(folder / files.MIND_KEY)  # a backup without it would be of no use
     try:
         with tempfile.TemporaryDirectory(prefix=".halfpi-backup-", dir=target.parent) as scratch:

@@ -71,6 +71,9 @@ def _check_fit(manifest: Manifest, source: Path, folder: Path) -> None:
 
 def _prepare(swap: Swap, manifest: Manifest, place: Location, consult: bool) -> Report:
     occupied = place.path.exists() if place.path else epoch_of(place) is not None
+    if not occupied and (file := swap.folder / files.DATABASE).exists():  # it would be neither consulted nor put away
+        advice = "Restore without `database`, then run `halfpi-mind move-to URL`. Or move that file away."
+        raise HalfPiError(f"{place} is empty, and this Mind's store is still {file}.", advice)
     if occupied and place.is_postgresql:
         _keep_postgresql(place, swap.old / files.DATABASE)
     try:
@@ -134,7 +137,8 @@ def _settle_interrupted(folder: Path) -> Path | None:
     if (swap := Swap.interrupted(folder)) is None:
         return None
     if (waiting := swap.root / _FOR_POSTGRESQL).exists():
-        if epoch_of(_place(folder)) != epoch_of(Location(path=waiting)):
+        place = _place(folder)  # which its owner may have changed since
+        if not place.is_postgresql or epoch_of(place) != epoch_of(Location(path=waiting)):
             swap.withdraw()
             return None
         waiting.unlink()

@@ -31,8 +31,7 @@ def take_snapshot(location: Location, copy: Path) -> str:
     """Copy it as it is at one moment. Returns the revision of its schema."""
     try:
         with inspecting(location) as reader:
-            if (revision := migrate.known_revision(reader.connection, location)) is None:
-                raise HalfPiError(f"There is no store in {location}.", "Set HALFPI_HOME to Mind's home.")
+            revision = migrate.existing_revision(reader.connection, location)
             copy.touch(mode=0o600)
             if location.is_postgresql:
                 _copy_rows(reader.connection, revision, copy)

@@ -79,19 +79,23 @@ class Examination:
         from halfpi_mind.store.database import backend_of
         from halfpi_mind.store.migrate import HEAD, known_revision
 
+        files.refuse_half_restored(self._folder)
         if self._config is None:
             yield MIND.skipped("database", "mind.toml says where it is.")
             return
         location = Location.of(self._config.database, self._folder)
+        files.refuse_moved(location)
         if location.path and not location.path.exists():
             yield MIND.skipped("database", "Mind makes it when it first starts.")
             return
+        backend = backend_of(location)  # says so if the driver is missing
+        if location.is_postgresql:
+            from halfpi_mind.checkup.postgresql import check_postgresql
+
+            yield from check_postgresql(location, self._folder)
         is_checked = location.path is None or _passes_quick_check(location.path)
-        with backend_of(location).snapshot() as connection:
+        with backend.snapshot() as connection:
             revision = known_revision(connection, location)
-            if location.is_postgresql and connection.exec_driver_sql("SHOW fsync").scalar() == "off":
-                cause = "PostgreSQL runs with fsync off, so a power cut can lose or repeat work."
-                yield MIND.warning("database", cause, "Set `fsync = on` in postgresql.conf.")
         state = f"has schema {revision}" if revision else "is empty"
         pending = "" if revision == HEAD else " Mind brings it up to date when it starts."
         unchecked = "" if is_checked else f" It is too large to check for damage in {limits.INTEGRITY_S} s."

@@ -6,6 +6,8 @@ import typer
 
 from halfpi_core import HalfPiError, counted, private_folder
 from halfpi_core.console import print_json, print_table
+from halfpi_mind.installing import borrow_login
+from halfpi_mind.server import files
 
 _Amount = float | None
 
@@ -23,20 +25,20 @@ def storage(
     from halfpi_mind.retention.survey import survey
     from halfpi_mind.store.database import inspecting
     from halfpi_mind.store.location import Location
-    from halfpi_mind.store.migrate import known_revision
+    from halfpi_mind.store.migrate import existing_revision
 
     folder = private_folder("mind")
+    borrow_login(folder)
     config = load_mind_config(folder)
     given = {"output_days": output_days, "output_mb": output_mb, "conversation_days": conversation_days}
     tried = {name: value for name, value in given.items() if value is not None}
     if bad := [name for name, value in tried.items() if not value > 0]:
         raise HalfPiError(f"--{bad[0].replace('_', '-')} must be more than 0.", "For no limit, give inf.")
     settings, location = config.retention.model_copy(update=tried), Location.of(config.database, folder)
-    if location.path and not location.path.exists():
-        raise HalfPiError(f"There is no store in {folder}.", "Set HALFPI_HOME to Mind's home.")
+    files.refuse_missing(location)
     try:
         with inspecting(location) as reader:
-            known_revision(reader.connection, location)
+            existing_revision(reader.connection, location)
             found = survey(reader, settings)
     except DatabaseError as error:
         raise HalfPiError(f"Cannot read {location}: {error.orig}.", "Start Mind once, which upgrades it.") from None

@@ -36,3 +36,10 @@ def refuse_moved(store: location.Location) -> None:
     if store.path and not store.path.exists() and (moved := store.path.with_name(location.MOVED)).exists():
         advice = f"Put `database` back into mind.toml. To start afresh, delete {moved}."
         raise HalfPiError("This Mind's store has been moved to PostgreSQL, but mind.toml names no database.", advice)
+
+
+def refuse_missing(store: location.Location) -> None:
+    """For a command that reads the store, and must not create its file."""
+    refuse_moved(store)
+    if store.path and not store.path.exists():
+        raise HalfPiError(f"There is no store in {store.path.parent}.", "Set HALFPI_HOME to Mind's home.")

@@ -15,22 +15,17 @@ from gateway_core import Identity
 from halfpi_core import HalfPiError
 from halfpi_core.listening import Address
 from halfpi_mind import limits
-from halfpi_mind.audit.chain import Chain
 from halfpi_mind.errors import Unavailable
 from halfpi_mind.server import files
+from halfpi_mind.server.vetting import Unfit, Vetting
 from halfpi_mind.store.location import Location
-from halfpi_mind.store.migrate import HEAD
 from halfpi_mind.store.postgresql.failures import Unreachable
-from halfpi_mind.store.postgresql.lease import Claimant, Holder, Lease, Tenancy
+from halfpi_mind.store.postgresql.lease import Claimant, Lease, Tenancy
 from halfpi_mind.store.term import Term
 
 log = logging.getLogger(__name__)
 
 _BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
-
-
-class Unfit(HalfPiError):
-    """This Mind must never be the active one on that store."""
 
 
 class Candidate:
@@ -39,7 +34,7 @@ class Candidate:
     def __init__(self, location: Location, folder: Path, identity: Identity, address: Address) -> None:
         name = f"the Mind on {socket.gethostname()} ({address}, process {os.getpid()})"
         self._lease = Lease(location, Claimant(name, _seat(folder / files.LOCK), identity.public_key))
-        self._folder, self._identity = folder, identity
+        self._vetting = Vetting(location, folder, identity, self._lease.peek)
         self._vetted: int | None = None
         self._outlived_a_term = False
 
@@ -81,42 +76,13 @@ class Candidate:
         while True:
             holder = self._lease.look()
             if (free := self._lease.is_free(holder)) or holder.token != self._vetted:
-                self._check_key(holder)
-                self._check_schema(None if free else holder)
+                self._vetting.check(holder, is_active=not free)
                 self._vetted = holder.token
             if not free:
                 return f"The lease is held by {holder.name}."
             if tenancy := self._lease.take(holder):
                 self._lease.close()
                 return tenancy
-
-    def _check_key(self, holder: Holder) -> None:
-        """A store that was moved or restored has had no holder yet, but its audit trail is sealed with the key."""
-        if holder.mind_key == self._identity.public_key:
-            return
-        head, seal = self._lease.peek("SELECT audit_head, audit_seal FROM stores") or ("", "")
-        if seal != Chain.of(self._identity).seal(head) if seal else holder.mind_key:
-            raise Unfit(
-                f"{self._lease.location} belongs to a Mind with another key, and its devices accept no other.",
-                f"Copy {files.MIND_KEY} and {files.OWNER_KEY} from that Mind's folder to {self._folder}, "
-                "or give this Mind a database of its own.",
-            )
-
-    def _check_schema(self, active: Holder | None) -> None:
-        (stored,) = self._lease.peek("SELECT version_num FROM alembic_version") or ("",)
-        if (newest := max(stored, active.revision if active else "")) > HEAD:
-            cause = f"{self._lease.location} is in the hands of a newer Half-Pi (schema {newest}; this one has {HEAD})."
-            raise Unfit(cause, "Upgrade this installation.")
-        if not (stored or active) and (file := self._folder / files.DATABASE).exists():
-            raise Unfit(
-                f"{self._lease.location} is empty, and this Mind's store is still {file}.",
-                "Carry it over with `halfpi-mind move-to URL`. To start afresh instead, move that file away.",
-            )
-        if active and active.revision < HEAD:
-            raise Unfit(
-                f"This Half-Pi (schema {HEAD}) is newer than {active.name}, which has schema {active.revision}.",
-                "Stop every Mind on this store, then start this one, which upgrades it. Upgrade the others after that.",
-            )
 
     async def _serve(self, tenancy: Tenancy, be_active: Callable[[Term], Coroutine[Any, Any, None]]) -> str:
         """Returns why it is over."""

@@ -48,6 +48,14 @@ def known_revision(connection: Connection, location: Location) -> str | None:
     return current
 
 
+def existing_revision(connection: Connection, location: Location) -> str:
+    """As `known_revision`, for a command that has no use for an empty database."""
+    if (current := known_revision(connection, location)) is None:
+        advice = "Check HALFPI_HOME, and `database` in mind.toml. A new Mind makes its store when it first starts."
+        raise HalfPiError(f"There is no store in {location}.", advice)
+    return current
+
+
 def upgrade(connection: Connection, revision: str) -> None:
     from alembic import command
     from alembic.config import Config

@@ -46,6 +46,7 @@ def move_to(folder: Path, url: str) -> Moved:
         if configured.is_postgresql and not path.exists():
             advice = "To go to another database, use `halfpi-mind backup`, change `database`, and `restore`."
             raise HalfPiError(f"The store is already in {configured}.", advice)
+        files.refuse_moved(configured)
         if not path.exists():
             advice = f"Set HALFPI_HOME to Mind's home. For a new Mind, only set `database` in {settings}."
             raise HalfPiError(f"There is no store in {folder}.", advice)

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import sqlite3
 import threading
@@ -15,6 +16,7 @@ from halfpi_core.checkup import Subject, _local, check_disk, check_permissions, 
 from halfpi_face._doctor.examining import _web
 from halfpi_hand.checkup import _workspaces
 from halfpi_hand.policy.source import LoadedPolicy
+from halfpi_mind.checkup.local import Examination
 from tests.support.web import Web
 from tests.support.world import Device, World, until
 
@@ -197,3 +199,37 @@ def test_postgresql_is_checked_and_its_password_is_not_shown(postgresql):
             file.write(f'database = "postgresql://ann:hunter2@127.0.0.1:{world.mind.port}/x"')
         report, checks = examined(world.mind, program="mind")
         assert "mind: database" in failures(checks) and "hunter2" not in json.dumps(report)
+
+
+def database_check(folder, url=None):
+    (folder / "mind.toml").write_text(f'database = "{url}"' if url else "")
+    (check,) = (each for each in Examination(folder, None).run(try_models=False) if each.name == "database")
+    return f"{check.status}: {check.detail} {check.fix}"
+
+
+def test_a_home_that_is_half_restored_or_has_lost_its_database_setting_fails(tmp_path, monkeypatch):
+    monkeypatch.setenv("HALFPI_HOME", str(tmp_path))
+    assert database_check(tmp_path).startswith("skipped")
+    (tmp_path / "mind.db.moved").touch()
+    assert re.match("failed.*Put `database` back", database_check(tmp_path))
+    (tmp_path / "restoring").mkdir()
+    assert re.match("failed.*restore FILE` again", database_check(tmp_path))
+
+
+@pytest.mark.slow
+def test_a_database_that_mind_would_refuse_fails_and_is_left_as_it_was(postgresql, tmp_path, monkeypatch):
+    monkeypatch.setenv("HALFPI_HOME", str(tmp_path))
+    empty, taken, closed = postgresql.create_database(), postgresql.create_database(), postgresql.create_database("")
+    postgresql.execute("CREATE TABLE people (id int)", taken)
+    postgresql.execute("REVOKE CREATE ON SCHEMA public FROM PUBLIC", closed)
+    latin = postgresql.create_database("OWNER halfpi ENCODING LATIN1 TEMPLATE template0")
+    for url, said in {empty: "ok", taken: "failed.*'people'", closed: "failed.*GRANT", latin: "failed.*UTF8"}.items():
+        assert re.match(said, database_check(tmp_path, url))
+    (tmp_path / "mind.db").touch()
+    assert re.match("failed.*move-to", database_check(tmp_path, empty))
+    assert postgresql.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'", empty) == []
+
+    with World(database=empty) as world:
+        world.start(hand=False).mind.kill()
+        assert re.match("failed.*another key", database_check(tmp_path, empty))
+        assert database_check(world.mind.folder, empty).startswith("ok")

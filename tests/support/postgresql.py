@@ -110,6 +110,16 @@ class Server:
             self.process = subprocess.Popen(command, start_new_session=True, **pipes, **self._options)
         until(self._answers, "PostgreSQL to start")
 
+    def offer_tls(self, authority, host):
+        """With a certificate for that name from a `trustme.CA`."""
+        pem = self.folder / "data/server.pem"
+        authority.issue_cert(host).private_key_and_cert_chain_pem.write_to_path(pem)
+        pem.chmod(0o600)
+        os.chown(pem, self.folder.stat().st_uid, -1)
+        with (self.folder / "data/postgresql.conf").open("a") as settings:
+            settings.write("ssl = on\nssl_cert_file = 'server.pem'\nssl_key_file = 'server.pem'\n")
+        self.restart()
+
     def _answers(self):
         import psycopg
 

@@ -9,10 +9,11 @@ from sqlalchemy import Connection, Engine, NullPool, create_engine, event
 from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
+from halfpi_core import HalfPiError
 from halfpi_mind import limits
 from halfpi_mind.store.location import Location
 from halfpi_mind.store.postgresql import hosts
-from halfpi_mind.store.postgresql.failures import explained, reason
+from halfpi_mind.store.postgresql.failures import reason
 from halfpi_mind.store.postgresql.values import ADAPTERS
 from halfpi_mind.store.term import Sockets, Term
 
@@ -24,7 +25,7 @@ BEGIN_WRITING = f"BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; SELECT pg_adv
 _SETTINGS = """
 SET statement_timeout = 0; SET lock_timeout = 0; SET idle_in_transaction_session_timeout = 0;
 SET extra_float_digits = 3; SET standard_conforming_strings = on; SET jit = off; SET client_min_messages = error;
-SET datestyle = ISO; SET default_transaction_isolation = 'read committed';
+SET datestyle = ISO; SET timezone = 'UTC'; SET default_transaction_isolation = 'read committed';
 SELECT set_config(name, '0', false) FROM unnest(ARRAY['idle_session_timeout', 'transaction_timeout']) AS name
     WHERE current_setting(name, true) IS NOT NULL;
 SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'
@@ -92,8 +93,9 @@ def _parameters(location: Location, name: str, owner: Term | Sockets | None) -> 
         name += f" #{owner.token}"  # by which its successor finds the session, and ends it
     try:
         given = conninfo_to_dict(location.url or "")
-    except (psycopg.Error, UnicodeError) as error:
-        raise explained(location, error) from None
+    except (psycopg.Error, UnicodeError):  # whose words would quote part of the URL
+        advice = "Check the names of its options, and write & in a password as %26."
+        raise HalfPiError(f"The URL of {location} is not one that PostgreSQL's client takes.", advice) from None
     patience = {} if "PGCONNECT_TIMEOUT" in os.environ else {"connect_timeout": limits.POSTGRESQL_CONNECT_S}
     if several := hosts.in_order(location, given):
         given = {"target_session_attrs": "read-write", **given, **several}

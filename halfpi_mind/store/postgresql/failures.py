@@ -13,16 +13,21 @@ _REFUSALS = {
     "password authentication failed": _PASSWORD,
     "no password supplied": _PASSWORD,
     "pg_hba.conf": "Allow this host and user in the server's pg_hba.conf.",
+    "root certificate file": "Give `sslrootcert` the full path of your certificate authority's PEM file.",
+    "private key file": "Give `sslkey` the full path of the key for `sslcert`, in a file that only you can read.",
     "does not exist": "Check the names, or create it: `createdb --owner USER NAME`.",
     "permission denied for database": "Make this user the database's owner: `ALTER DATABASE name OWNER TO user`.",
 }
 """A failure to connect has no code, only libpq's words."""
-_GRANT = (
-    "As its owner, run `GRANT USAGE, CREATE ON SCHEMA public TO user` in that database, or use the owner's account."
-)
+_HINDRANCES = {
+    "certificate verify failed": "Check its dates, and that `sslrootcert` is the file of the authority that signed it.",
+    "does not match host name": "Use a host name that is in the server's certificate.",
+    "does not support SSL": "Set `ssl = on` in its postgresql.conf, or change `sslmode` in the URL.",
+    ":  ": "The server runs, but turned this connection down. Its log says more.",  # as in "FATAL:  ", in any language
+}
+"""Those that may end while Mind waits."""
 _BY_CODE = {
-    "42501": _GRANT,
-    "3F000": _GRANT,
+    "42501": "Connect as the user that owns the database and Mind's tables.",
     "25006": "It is a replica, or set to read only. Name the primary server.",
     "53100": "Free some space on the server's disk.",
 }
@@ -54,17 +59,16 @@ def is_lost(error: BaseException) -> bool:
 
 
 def explained(location: Location, error: BaseException) -> HalfPiError:
-    if isinstance(error, UnicodeError) or "URI" in (why := reason(error)):  # libpq would quote part of the URL
-        advice = "Check the names of its options, and write & in a password as %26."
-        return HalfPiError(f"The URL of {location} is not one that PostgreSQL's client takes.", advice)
-    if why.startswith("connection is bad: invalid"):
+    why = reason(error)
+    if why.startswith(("connection is bad: invalid", "connection is bad: definition of service", "bad value for")):
         return HalfPiError(f"Cannot connect to {location}: {why}.", "Check the names of its options, and their values.")
     if not is_lost(error):
         return HalfPiError(f"Cannot use {location}: {why}.", _BY_CODE.get(code(error), "The server's log says more."))
     for words, advice in _REFUSALS.items():
         if words in why:
             return HalfPiError(f"Cannot connect to {location}: {why}.", advice)
-    return Unreachable(f"Cannot reach {location}: {why}.")
+    advice = next((advice for words, advice in _HINDRANCES.items() if words in why), Unreachable.advice)
+    return Unreachable(f"Cannot reach {location}: {why}.", advice)
 
 
 def _cause(error: BaseException) -> BaseException:

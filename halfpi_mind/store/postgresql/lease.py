@@ -78,6 +78,18 @@ class Holder:
     """Of the schema that its program has."""
 
 
+def first_row(connection: psycopg.Connection[Any], query: str) -> tuple[Any, ...] | None:
+    """Of a query on the store, which may have no tables yet."""
+    with suppress(errors.UndefinedTable):
+        return connection.execute(query).fetchone()
+    return None
+
+
+def last_holder(connection: psycopg.Connection[Any]) -> Holder | None:
+    """Unlike `Lease.look`, it creates nothing."""
+    return Holder(*row) if (row := first_row(connection, _LOOK)) else None
+
+
 class Lease:
     """One claimant's connection to it. All calls block, and raise HalfPiError when the database fails them."""
 
@@ -97,10 +109,8 @@ class Lease:
                 return Holder(*connection.execute(_LOOK).fetchall()[0])
 
     def peek(self, query: str) -> tuple[Any, ...] | None:
-        """The first row of a query on the store, which may have no tables yet."""
-        with self._session() as connection, suppress(errors.UndefinedTable):
-            return connection.execute(query).fetchone()
-        return None
+        with self._session() as connection:
+            return first_row(connection, query)
 
     def is_free(self, holder: Holder) -> bool:
         return not holder.live or holder.seat == self.claimant.seat

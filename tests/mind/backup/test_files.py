@@ -274,6 +274,27 @@ def test_a_restore_that_is_killed_leaves_the_old_home_or_is_finished_by_the_next
     mind.cli("audit", "verify")
 
 
+@pytest.mark.slow
+def test_a_restore_that_postgresql_never_finished_can_be_made_into_sqlite(made, postgresql, tmp_path):
+    (folder := tmp_path / "mind").mkdir()
+    (folder / "mind.toml").write_text(f'database = "{postgresql.create_database()}"')
+    crashing = {"HALFPI_HOME": str(tmp_path), "HALFPI_CRASH_AT": "mind.restore.loading"}
+    made.mind.cli("restore", made.backup, ok=False, env=crashing)
+    assert (folder / "restoring").exists()
+    (folder / "mind.toml").write_text("")
+    restore(folder, made.backup, consult=True)
+    assert "Noted." in said_in(folder / "mind.db") and not (folder / "restoring").exists()
+
+
+def test_a_restore_into_postgresql_does_not_pass_over_the_sqlite_store(made, postgresql, tmp_path):
+    (folder := tmp_path / "mind").mkdir()
+    restore(folder, made.backup, consult=True)
+    (folder / "mind.toml").write_text(f'database = "{postgresql.create_database()}"')
+    with pytest.raises(HalfPiError, match="store is still") as caught:
+        restore(folder, made.backup, consult=True)
+    assert "move-to" in caught.value.advice and not (folder / "restoring").exists()
+
+
 def said_in(path):
     with closing(sqlite3.connect(path)) as store:
         return str(store.execute("SELECT shown FROM contents").fetchall())

@@ -2,13 +2,17 @@
 
 import re
 import sys
+from contextlib import closing
+from urllib.parse import quote
 
 import pytest
+import trustme
 from sqlalchemy import text
 
 from halfpi_core import HalfPiError
 from halfpi_mind.store.database import open_database
 from halfpi_mind.store.location import Location
+from tests.support.postgresql import Server
 from tests.support.relay import Relay
 from tests.support.world import spare_port
 
@@ -58,19 +62,54 @@ async def test_each_database_that_cannot_be_used_is_refused_with_its_remedy(post
     postgresql.execute("CREATE TABLE alembic_version (version_num text)", taken)
     latin = "OWNER halfpi ENCODING LATIN1 TEMPLATE template0"
     postgresql.execute("REVOKE CREATE ON SCHEMA public FROM PUBLIC", foreign := postgresql.create_database(""))
+    async with open_database(Location(url=(used := postgresql.create_database()).replace("//halfpi", "//postgres"))):
+        pass
     remedies = {
         good.replace(f":{postgresql.port}/", f":{spare_port()}/"): "Cannot reach.*server is running",
         good.replace("@", "x@"): "password authentication failed.*PGPASSWORD",
         good + "x": "does not exist.*createdb",
         good + f"?password=a&{postgresql.password}=b": "names of its options",
         good + "?sslmode=sometimes": "sslmode.*names of its options",
-        foreign: "permission denied.*GRANT",
+        good + "?connect_timeout=soon": "connect_timeout.*names of its options",
+        good + "?options=-cnothing%3D1": "nothing.*turned this connection down",
+        good + "?sslmode=require": "does not support SSL.*ssl = on",
+        good.rpartition("/")[0] + "/SECURITY": "does not exist.*createdb",
+        good + "?options=-csearch_path%3Dabsent": "no schema.*search_path",
+        foreign: "no schema.*GRANT",
+        used: "permission denied.*user that owns",
         taken: "another program's tables",
         postgresql.create_database(latin): "LATIN1.*--encoding UTF8",
     }
     for url, remedy in remedies.items():
         said = await refusal(url)
         assert re.search(remedy, said) and postgresql.password not in said, said
+
+
+@pytest.mark.slow
+async def test_tls_is_verified_and_each_way_to_get_it_wrong_has_its_remedy(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    authority, password = trustme.CA(), "p@ss/w?rd%&=#: ä"
+    authority.cert_pem.write_to_path(ours := tmp_path / "ours.pem")
+    trustme.CA().cert_pem.write_to_path(other := tmp_path / "other.pem")
+    with closing(Server()) as server:
+        server.offer_tls(authority, "localhost")
+        plain = server.create_database().replace(server.password, quote(password, safe=""))
+        server.execute(f"ALTER ROLE halfpi PASSWORD '{password}'")
+        named = plain.replace("127.0.0.1", "localhost") + "?sslmode=verify-full&hostaddr=127.0.0.1"
+        encrypted = text("SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()")
+        for url in (f"{plain}?sslmode=require", f"{named}&sslrootcert={ours}"):
+            async with open_database(Location.of(url, None)) as database:
+                assert await database.read(lambda reader: reader.first(encrypted)) == (True,)
+                assert await database.write(lambda transaction: transaction.first(encrypted)) == (True,)
+        remedies = {
+            named: "does not exist.*`sslrootcert` the full path",
+            f"{named}&sslrootcert={other}": "verify failed.*`sslrootcert` is the file of the authority",
+            f"{plain}?sslmode=verify-full&sslrootcert={ours}": "does not match.*Use a host name",
+            f"{plain}?sslmode=require&sslcert={ours}": "private key file.*`sslkey`",
+        }
+        for url, remedy in remedies.items():
+            said = await refusal(url)
+            assert re.search(remedy, said) and "rd%" not in said, said
 
 
 async def test_a_host_that_is_down_is_waited_for_once_and_not_by_every_connection(postgresql):
@@ -113,6 +152,7 @@ async def test_a_database_s_own_defaults_weaken_nothing_and_a_schema_can_be_chos
         "statement_timeout": ("1min", "0"),
         "extra_float_digits": ("-3", "3"),
         "idle_session_timeout": ("1min", "0"),
+        "timezone": ("UTC+3", "UTC"),
     }
     for name, (default, _) in wanted.items():
         postgresql.execute(f"ALTER DATABASE {url.rpartition('/')[2]} SET {name} = '{default}'")

@@ -130,3 +130,20 @@ def test_a_store_comes_back_from_postgresql_as_it_went(folder, postgresql):
         assert copy_store(Reader(first), between) == copy_store(Reader(between), last) > 50
         words = text("SELECT rowid, terms FROM search_terms_memory")
         assert are_equal(first, last) and first.execute(words).all() == last.execute(words).all() != []
+
+
+@pytest.mark.slow
+def test_commands_log_in_as_the_service_does_and_say_where_a_missing_store_went(lived_in, folder, postgresql):
+    def said(*command, ok=True, **variables):
+        return lived_in.mind.cli(*command, ok=ok, env={"HALFPI_HOME": str(folder.parent), **variables}).stderr
+
+    url, empty = (postgresql.create_database().replace(f":{postgresql.password}", "") for _ in range(2))
+    (folder / "service.json").write_text(json.dumps({"variables": {"PGPASSWORD": postgresql.password}}))
+    readers = ["backup", folder.parent / "nightly"], ["audit", "verify"], ["storage"]
+    for command in (["move-to", url], *readers, ["restore", folder.parent / "nightly"]):
+        said(*command)
+    assert "authentication failed" in said("storage", ok=False, PGPASSWORD="the shell's")
+    for settings, reason in {f'database = "{empty}"': "There is no store", "": "Put `database` back"}.items():
+        (folder / "mind.toml").write_text(settings)
+        for command in readers:
+            assert reason in said(*command, ok=False)
