@@ -9,7 +9,7 @@ from halfpi_mind.packs.bundled.lead.tools.companies import Company, Source
 from halfpi_mind.packs.bundled.lead.tools.domains import domain_of, is_platform
 from halfpi_mind.packs.bundled.lead.tools.facts import facts_of
 from halfpi_mind.packs.bundled.lead.tools.markup import Markup
-from tests.packs.lead.firms import json_ld
+from tests.packs.lead.firms import json_ld, links
 
 
 def facts(source):
@@ -22,6 +22,9 @@ def facts(source):
         ("HTTPS://WWW.Bean.co.uk./shop?x=1", "bean.co.uk"),
         ("shop.bean.com:8443", "bean.com"),
         ("bean.github.io", "bean.github.io"),
+        ("https://www.bean.weebly.com/about", "bean.weebly.com"),
+        ("bean.wordpress.com", "bean.wordpress.com"),
+        ("www.wordpress.com", "wordpress.com"),
         ("http://www.röst.de", "xn--rst-sna.de"),
         ("ann@bean.com", "bean.com"),
         ("http://192.0.2.1:8080/", "192.0.2.1:8080"),
@@ -35,8 +38,8 @@ def test_a_company_is_known_by_its_registrable_domain(address, domain):
 
 
 def test_platforms_are_no_companies():
-    names = ["linkedin.com", "google.co.uk", "yelp.de", "box.com", "amazon-roasters.com"]
-    assert [name for name in names if is_platform(name)] == names[:3]
+    names = ["linkedin.com", "google.co.uk", "yelp.de", "weebly.com", "a.weebly.com", "box.com", "amazon-roasters.com"]
+    assert [name for name in names if is_platform(name)] == names[:4]
 
 
 def test_criteria_are_read_as_people_type_them():
@@ -93,6 +96,35 @@ def test_broken_json_ld_leaves_the_rest_of_the_page(data):
     body = '<p><a href="tel:1">Ann</a><a href="http://[">?</a></p><footer><a href="tel:%2B442">Call</a></footer>'
     found = facts(f'<title>Bean</title><script type="application/ld+json">{data}</script>{body}')
     assert (found["name"], found["phone"]) == ("Bean", "+442")
+
+
+@pytest.mark.parametrize(
+    ("source", "fact", "value"),
+    [
+        ("<span>Mail</span><span>sales@bean.example</span><span>Leeds</span>", "email", "sales@bean.example"),
+        ('Site by <a href="mailto:hi@agency.example">A</a><p>info@bean.example', "email", "info@bean.example"),
+        ('<a href="MAILTO:Info@beans.example?cc=hi@agency.example">Write</a>', "email", "info@beans.example"),
+        ("<body>Menu</body></html><p>info@bean.example", "email", "info@bean.example"),
+        ("<div>" * 300 + "info@bean.example", "email", "info@bean.example"),
+        ('<footer><a href="Tel:%E2%80%AA+44%20113%E2%80%AC">Call</a></footer>', "phone", "+44 113"),
+        ("<title>Kaffee&shy;rösterei</title>", "name", "Kaffeerösterei"),
+        ("<body><svg><title>Cart</title></svg>", "name", "bean.example"),
+        (
+            '<script type="application/ld+json">//<![CDATA[\n{"@type": "Store", "name": "B"}\n//]]></script>',
+            "name",
+            "B",
+        ),
+        (json_ld({"@type": "Store", "address": {"streetAddress": ["Unit 2", "Mill"]}}), "address", "Unit 2, Mill"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_facts_are_read_from_markup_as_sites_write_it(source, fact, value):
+    assert facts(source)[fact] == value
+
+
+def test_a_link_from_www_on_leads_to_that_site():
+    found = Markup(links("www.bean.example/a", "www.html"), "https://guild.example/").links
+    assert [link.url for link in found] == ["https://www.bean.example/a", "https://guild.example/www.html"]
 
 
 def test_of_a_long_page_the_model_sees_what_bears_on_the_criteria():

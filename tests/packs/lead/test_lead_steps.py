@@ -135,6 +135,15 @@ def test_a_directory_is_followed_through_its_pages_and_entries_which_are_read_on
     assert paths(directory).count("/members/one") == 1 and "/news" not in paths(directory) and not sponsor.visits
 
 
+def test_a_directorys_links_count_however_they_spell_their_scheme(firms, start):
+    one, two, directory = firms.roastery(), firms.roastery(), firms.site({})
+    other = directory.url.replace("http:", "https:")
+    directory.pages["/members"] = html(f'{links(f"{other}/members/one")}<a href="{other}/more">Next</a>')
+    directory.pages |= {"/members/one": html(links(one.url)), "/more": html(links(two.url.replace("http", "Http")))}
+    run = start(f"{directory.url}/members")
+    assert [run.judge(firm) for firm in (one, two)][-1].endswith("Call export.")
+
+
 def test_a_run_stops_at_its_number_and_the_next_tries_dead_sites_last(firms, start):
     dead, one, two = firms.broken(), firms.roastery(), firms.roastery()
     directory = firms.directory(dead, one, two)

@@ -90,7 +90,7 @@ def read_criteria(text: str) -> list[Criterion]:
 def read_exclusions(call: Call) -> set[str]:
     excluded = set()
     for entry in call.option("exclude") or []:
-        for word in re.findall(r"[^\s;]+", entry):
+        for word in re.findall(r"[^\s;,]+", entry):
             if "." not in (domain := domain_of(word.removeprefix("*."))):
                 raise _wrong("exclude", f"has {entry[:100]!r}, which is no domain such as example.com")
             excluded.add(domain)

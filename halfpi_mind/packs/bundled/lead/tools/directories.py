@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Iterator
-from urllib.parse import urlsplit
+from urllib.parse import urlsplit, urlunsplit
 
 from halfpi_core.packkit import Failure
 
@@ -11,7 +11,7 @@ from . import limits
 from .crawler import Crawler, Moved
 from .domains import domain_of, home_of
 from .ledger import Ledger
-from .markup import Markup, listed
+from .markup import Markup, as_meant, listed
 
 
 class Directories:
@@ -43,7 +43,7 @@ class Directories:
             page = self._crawler.read(url)
             read |= {url, page.url}
             yield page
-            following = (link.url for link in page.links if link.is_next and home_of(link.url) == home_of(page.url))
+            following = filter(None, (_on_site(link.url, page) for link in page.links if link.is_next))
             if not (url := next((each for each in following if each not in read), "")):
                 return
         raise Failure(f"It has more than {limits.LIST_PAGES} pages.")
@@ -51,10 +51,10 @@ class Directories:
     def _sites_of(self, page: Markup, below: str) -> Iterator[str]:
         """Those that it links to, and those of its entries, which are the pages below that path."""
         yield from _outside(page)
-        for url in dict.fromkeys(link.url for link in page.links if not (link.in_frame or link.is_next)):
+        inside = (_on_site(link.url, page) for link in page.links if not (link.in_frame or link.is_next))
+        for url in dict.fromkeys(filter(None, inside)):
             path = urlsplit(url).path
-            is_entry = path.startswith(below) and path != below and not path.startswith(f"{below}page/")
-            if is_entry and home_of(url) == home_of(page.url):
+            if path.startswith(below) and path != below and not path.startswith(f"{below}page/"):
                 yield from self._entry(url)
 
     def _entry(self, url: str) -> list[str]:
@@ -78,11 +78,19 @@ class Directories:
             raise Failure(f"A run reads directories for {limits.CALL_S} s.")
 
 
+def _on_site(url: str, page: Markup) -> str | None:
+    """The address on the page's own site, which its links may spell with another scheme, or with or without www."""
+    hosts = {re.sub(r"^\w+://(?:www\.)?", "", home_of(each) or "") for each in (url, page.url)}
+    if len(hosts) > 1 or not url.startswith("http"):
+        return None
+    return urlunsplit((*urlsplit(page.url)[:2], *urlsplit(url)[2:]))
+
+
 def _outside(page: Markup) -> list[str]:
     """The other sites that its body links to, or that a JSON-LD list names."""
     urls = [link.url for link in page.links if not link.in_frame]
     for element in (element for thing in page.things for element in listed(thing.get("itemListElement"))):
         item = element.get("item", element) if isinstance(element, dict) else element
-        urls.append(str(item.get("url") if isinstance(item, dict) else item))
+        urls.append(as_meant(str(item.get("url") if isinstance(item, dict) else item)))
     homes = dict.fromkeys(home_of(url) for url in urls if url.startswith(("http://", "https://")))
     return [home for home in homes if home and domain_of(home) != domain_of(page.url)]

@@ -10,10 +10,15 @@ from publicsuffixlist import PublicSuffixList
 
 _PLATFORMS = re.compile(
     r"(?:amazon|ebay|glassdoor|google|indeed|pinterest|tripadvisor|yelp)\.(?:com|(?:com?\.)?[a-z]{2})"
-    r"|(?:apple|crunchbase|facebook|github|instagram|linkedin|medium|reddit|tiktok|tinyurl|trustpilot|twitter"
-    r"|vimeo|whatsapp|x|xing|youtube)\.com"
+    r"|(?:apple|crunchbase|etsy|facebook|fb|github|instagram|linkedin|medium|reddit|threads|tiktok|tinyurl"
+    r"|trustpilot|twitter|vimeo|whatsapp|x|xing|youtube)\.com|g\.page|threads\.net"
     r"|(?:openstreetmap|wikipedia|wordpress)\.org|bit\.ly|bsky\.app|goo\.gl|linktr\.ee|t\.co|t\.me|wa\.me|youtu\.be"
 )
+_BUILDERS = re.compile(
+    r"(?:bigcartel|godaddysites|jimdo(?:free|site)?|mystrikingly|squarespace|substack|tumblr|weebly|wordpress)\.com"
+    r"|business\.site"
+)
+"""They give each customer a subdomain, which the public suffix list does not say."""
 _WRITTEN = re.compile(r"(?<![\w.-])(?:[\w-]{1,63}\.){1,8}[\w-]{1,63}(?::\d{1,5})?")
 
 
@@ -45,7 +50,8 @@ def domain_of(address: str) -> str:
     with suppress(ValueError):
         ip_address(parts.hostname or "")
         return parts.netloc
-    return _suffixes().privatesuffix(parts.hostname or "") or parts.netloc
+    domain: str = _suffixes().privatesuffix(host := parts.hostname or "") or parts.netloc
+    return ".".join(host.removeprefix("www.").split(".")[-3:]) if _BUILDERS.fullmatch(domain) else domain
 
 
 def domains_in(text: str) -> set[str]:
@@ -55,4 +61,4 @@ def domains_in(text: str) -> set[str]:
 
 def is_platform(domain: str) -> bool:
     """A page there is about a company, and not the company's own."""
-    return bool(_PLATFORMS.fullmatch(domain))
+    return bool(_PLATFORMS.fullmatch(domain) or _BUILDERS.fullmatch(domain))

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 from . import limits
 from .domains import domain_of
-from .markup import Markup, listed
+from .markup import Markup, listed, squeezed
 
 FACTS = ("name", "description", "email", "phone", "address", "founded", "employees", "profiles")
 
@@ -36,14 +36,16 @@ def facts_of(domain: str, pages: Sequence[Markup]) -> dict[str, str]:
 
     points = [point for point in stated("contactPoint") if isinstance(point, dict)]
     links = [link.url for page in pages for link in page.links]
-    mail = [*map(_text, stated("email") + [point.get("email") for point in points])]
-    mail += [unquote(url) for url in links if url.startswith("mailto:")] + [x for page in pages for x in page.lines]
+    declared = _role_addresses(map(_text, stated("email") + [point.get("email") for point in points]))
+    linked = [unquote(url.partition("?")[0]) for url in links if url.startswith("mailto:")]
+    shown = _role_addresses(linked + [text for page in pages for text in page.mail])
+    own_mail = declared + [address for address in shown if domain_of(address) == domain]
     phones = stated("telephone") + [point.get("telephone") for point in points if "name" not in point]
     profiles = (_PROFILE.match(url) for url in [*map(_text, stated("sameAs")), *links])
     found = (
         _first([*stated("name"), *stated("legalName"), home.meta.get("og:site_name"), home.title, domain]),
         _first([*stated("description"), home.meta.get("description"), home.meta.get("og:description")]),
-        _few(address for text in mail for address in _EMAIL.findall(text.lower()) if _ROLE.match(address)),
+        _few(own_mail or shown),
         _first(phones) or _switchboard(pages),
         _first(map(_address, stated("address"))),
         _first(stated("foundingDate")),
@@ -56,6 +58,10 @@ def facts_of(domain: str, pages: Sequence[Markup]) -> dict[str, str]:
 def without_people(text: str) -> str:
     """Every e-mail address that is not plainly a role's is taken out."""
     return _EMAIL.sub(lambda match: match[0] if _ROLE.match(match[0].lower()) else "[address left out]", text)
+
+
+def _role_addresses(texts: Iterable[str]) -> list[str]:
+    return [address for text in texts for address in _EMAIL.findall(text.lower()) if _ROLE.match(address)]
 
 
 def _is_company(thing: dict[str, Any], domain: str) -> bool:
@@ -78,7 +84,7 @@ def _text(value: Any) -> str:
         value = value.get("name", value.get("@value"))
     if not isinstance(value, str | int | float):
         return ""
-    return " ".join(unescape(str(value)).encode(errors="replace").decode().split())
+    return squeezed(unescape(str(value)).encode(errors="replace").decode())
 
 
 def _first(values: Iterable[Any]) -> str:
@@ -91,7 +97,7 @@ def _few(values: Iterable[str]) -> str:
 
 def _address(value: Any) -> str:
     return (
-        ", ".join(filter(None, (_text(value.get(key)) for key in _ADDRESS)))
+        ", ".join(filter(None, (_text(line) for key in _ADDRESS for line in listed(value.get(key)))))
         if isinstance(value, dict)
         else _text(value)
     )

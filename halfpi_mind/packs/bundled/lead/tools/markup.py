@@ -14,6 +14,7 @@ from lxml import etree, html
 from . import limits
 
 _BLOCKS = re.compile(r"p|div|br|h[1-6]|li|d[td]|tr|pre|blockquote|section|article|header|footer|nav|address|title")
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 _FRAME = (
     "ancestor::nav | ancestor::*[self::header or self::footer][not(ancestor::article | ancestor::li | ancestor::main)]"
 )
@@ -30,14 +31,15 @@ class Link:
 
 class Markup:
     def __init__(self, source: str, url: str) -> None:
-        parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
+        parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+        source = re.sub(r"(?i)</(?:body|html)\s*>", "", source)  # a browser reads on after them, and lxml does not
         tree = html.document_fromstring("<html></html>")
         with suppress(etree.ParserError):
             tree = html.document_fromstring(source.encode(errors="replace"), parser)
         self.url = url
-        self.title = _squeezed(tree.findtext(".//title") or "")
+        self.title = squeezed(str(tree.xpath("string(//title[not(ancestor::svg)])")))
         self.meta = {
-            (tag.get("property") or tag.get("name", "")).lower(): _squeezed(tag.get("content", ""))
+            (tag.get("property") or tag.get("name", "")).lower(): squeezed(tag.get("content", ""))
             for tag in tree.iter("meta")
         }
         self.things = list(_things(tree))
@@ -45,7 +47,9 @@ class Markup:
         self.links = list(islice(_links(tree, url), limits.LINKS))
         etree.strip_elements(tree, "script", "style", "template", "svg", "select", "noscript", with_tail=False)
         lines = "".join(_pieces(tree))[: limits.PAGE_CHARS].split("\n")
-        self.lines = list(filter(None, map(_squeezed, lines)))
+        self.lines = list(filter(None, map(squeezed, lines)))
+        self.mail = [squeezed(piece) for piece in _pieces(tree) if "@" in piece]
+        """The texts that may hold an e-mail address, each apart from the elements that touch it."""
 
 
 def listed(value: Any) -> list[Any]:
@@ -53,8 +57,16 @@ def listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def _squeezed(text: str) -> str:
-    return " ".join(text.split())
+def squeezed(text: str) -> str:
+    """Without soft hyphens, and the direction marks that come with a pasted phone number."""
+    return " ".join(_INVISIBLE.sub("", text).split())
+
+
+def as_meant(reference: str) -> str:
+    """A link as people type one into a form: with its scheme in capitals, or from `www.` on."""
+    if re.match(r"(?i)www\.[\w-]+\.\w", reference):
+        return f"https://{reference}"
+    return re.sub(r"^[A-Za-z]+:", lambda scheme: scheme[0].lower(), reference)
 
 
 def _things(tree: html.HtmlElement) -> Iterator[dict[str, Any]]:
@@ -62,7 +74,8 @@ def _things(tree: html.HtmlElement) -> Iterator[dict[str, Any]]:
         if not script.get("type", "").strip().lower().startswith("application/ld+json"):
             continue
         with suppress(ValueError, RecursionError):
-            waiting = listed(json.loads(script.text or "", strict=False))
+            data = re.sub(r"^[\s/*]*(?:<!\[CDATA\[|<!--)[\s/*]*", "", script.text or "")
+            waiting = listed(json.JSONDecoder(strict=False).raw_decode(data.lstrip())[0])
             for thing in waiting:
                 if isinstance(thing, dict):
                     yield thing
@@ -75,11 +88,11 @@ def _links(tree: html.HtmlElement, url: str) -> Iterator[Link]:
     with suppress(ValueError):
         url = urljoin(url, next((base.get("href", "") for base in tree.iter("base")), ""))
     for tag in tree.iter("a", "link"):
-        text, reference = _squeezed(tag.text_content()), tag.get("href", "").strip()
+        text, reference = squeezed(tag.text_content()), tag.get("href", "").strip()
         is_next = "next" in tag.get("rel", "").lower().split() or bool(re.fullmatch(r"(?i)next(?: page)?\W*", text))
         if reference[:1] not in ("", "#") and (tag.tag == "a" or is_next):
             with suppress(ValueError):
-                yield Link(urldefrag(urljoin(url, reference)).url, text, is_next, bool(tag.xpath(_FRAME)))
+                yield Link(urldefrag(urljoin(url, as_meant(reference))).url, text, is_next, bool(tag.xpath(_FRAME)))
 
 
 def _pieces(tree: html.HtmlElement) -> Iterator[str]:
