@@ -18,11 +18,14 @@ _MARKUP = re.compile(
 _HYPHEN = re.compile(r"(?<=[^\W\d])-(?:[ \t]*\n\s*)?(?=[^\W\d])")
 _STYLED = re.compile("[\ufb00-\ufb06\uff01-\uff5e\u2f00-\u2fdf]")
 """Ligatures, full-width forms and radicals. Folding all that NFKC does would make 10² into 102."""
-_PLAIN = str.maketrans("’‘ʼ‐‑−", "'''---")
+_PLAIN = str.maketrans("’‘ʼ‐‑−₀₁₂₃₄₅₆₇₈₉", "'''---0123456789")
+_POWER = re.compile(r"(?<=\d)<sup>([-−–]?[0-9]+)</sup>")
+_RAISED = str.maketrans("-−–0123456789", "⁻⁻⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def words_of(text: str) -> list[str]:
     """Signs that carry meaning, such as % and <, are words too. A hyphen joins, so "non-toxic" holds no "toxic"."""
+    text = _POWER.sub(lambda found: found[1].translate(_RAISED), text)
     text = re.sub("，", ", ", unicodedata.normalize("NFC", _MARKUP.sub("", text)))
     text = _STYLED.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text).translate(_PLAIN)
     text = re.sub(r"(?<!\S)–(?=\d)", "-", _HYPHEN.sub("", text))

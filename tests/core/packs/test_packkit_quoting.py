@@ -68,3 +68,9 @@ def test_changed_words_are_not(quotation):
 
 def test_a_quotation_with_no_words_is_in_no_text():
     assert not Quotable("").holds("…") and not SOURCE.holds("-- !")
+
+
+def test_a_power_is_not_run_into_its_number():
+    source = Quotable("Over 10<sup>6</sup> cars give 10<sup>−3</sup> of the CO<sub>2</sub> here.")
+    assert source.holds("Over 10⁶ cars give 10⁻³ of the CO₂") and source.holds("the CO2 here")
+    assert not source.holds("Over 106 cars")

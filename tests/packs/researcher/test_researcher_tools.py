@@ -8,6 +8,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from halfpi_core.packkit import Call, Failure
 from halfpi_mind.packs.bundled.researcher.tools.briefing import brief, plan
+from halfpi_mind.packs.bundled.researcher.tools.notebook import notebook_of
 from halfpi_mind.packs.bundled.researcher.tools.passages import passages_of
 from halfpi_mind.packs.bundled.researcher.tools.publishing import publish, write
 from halfpi_mind.packs.bundled.researcher.tools.reading import read
@@ -71,6 +72,8 @@ def informed(site, tmp_path_factory):
         "> The bridge [opened to traffic](SITE/history)",
         'Nobody calls it "the finest bridge". It is old [1].',
         '| Claim | Source |\n|---|---|\n| "twice the estimate" | [2] |',
+        'It "opened to traffic" [1, p. 14], and the "final cost" (Source 2) was high [1, pp. 3-9; 2, § 7.1].',
+        "See SITE/history/?utm_source=search&fbclid=1.",
         "历史页面写道：「opened to traffic」【1】。",
     ],
 )
@@ -84,6 +87,10 @@ def test_honest_prose_is_kept(informed, site, text):
     [
         ("It opened [3].", "no source [3]. The last that you read is [2]"),
         ("It opened [1, 2–4].", "no source [3]"),
+        *(
+            (f"It opened [1], and closed {cited}.", "no source [3]")
+            for cited in ("[3, p. 1]", "[Source 1, Source 3]", "[1 and 3]", "[source: 3]", "(Source 3)", "【3†L1-L2】")
+        ),
         ("It opened.", "It cites nothing"),
         ("It opened [1].\n\n" + "Word " * 51, "Cite a source in the paragraph"),
         ('It "opened to traffic in May 1932" [1].', "The nearest there is: The bridge opened to traffic in [March"),
@@ -174,6 +181,21 @@ def test_copies_are_one_source_and_a_pdf_is_read(site, tmp_path):
     assert {run(read, source=f"{site.url}/{path}")[:10] for path in ("moved", "ledger", "copy")} == {"Source [1]"}
     assert run(read, source=f"{site.url}/pdf").startswith("Source [2]: Survey")
     assert "kept" in run(write, part=1, text='They "rest on sandstone throughout" [2].')
+
+
+def test_a_mirror_whose_links_lead_to_itself_is_no_second_source(site, tmp_path):
+    run = planned(tmp_path)
+    with Site() as mirror:
+        mirror.pages |= PAGES
+        assert {run(read, source=f"{each.url}/history")[:10] for each in (site, mirror)} == {"Source [1]"}
+
+
+def test_a_page_is_known_with_or_without_www_and_tracking(tmp_path):
+    run = planned(tmp_path)
+    with notebook_of(Call(**run.given, steps={"brief": run.brief.data})) as notebook:
+        url = "https://www.a.example/news/?utm_medium=rss&id=7"
+        notebook.keep(url, url, "News", "Some words.")
+        assert [notebook.source_at(f"http://A.example/news?id={id}") for id in (7, 8)] == [1, None]
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,11 @@ from datetime import date
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from halfpi_core.packkit import Call, Failure
+from halfpi_core.packkit import Call, Failure, words_of
 
 from . import limits
 
+_TRACKING = re.compile(r"(?i)(?:utm_\w+|fbclid|gclid|msclkid|srsltid|mc_[ce]id)=")
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS parts (number INTEGER PRIMARY KEY, question, text, unanswered);
 CREATE TABLE IF NOT EXISTS sources (number INTEGER PRIMARY KEY, url, title, day, cut, digest UNIQUE, text);
@@ -80,7 +81,7 @@ class Notebook:
 
     def keep(self, asked: str, url: str, title: str, text: str, *, cut: bool = False) -> int:
         """The source's number. The same page, or the same text at another address, is one source."""
-        digest = hashlib.sha256(" ".join(text.split()).encode()).hexdigest()
+        digest = hashlib.sha256(" ".join(words_of(text)).encode()).hexdigest()  # a copy's links lead elsewhere
         with self.locked():
             twin = self._store.execute("SELECT number FROM sources WHERE digest = ?", [digest]).fetchone()
             number = self.source_at(url) or (twin[0] if twin else None)
@@ -117,5 +118,7 @@ def notebook_of(call: Call) -> Iterator[Notebook]:
 
 def _address(url: str) -> str:
     """The same for the spellings of one page's URL."""
-    host, slash, path = re.sub(r"(?i)^https?://", "", url.strip()).partition("#")[0].partition("/")
-    return unquote(host.lower() + slash + path).rstrip("/")
+    place, _, query = re.sub(r"(?i)^(?:https?://)?(?:www\.)?", "", url.strip()).partition("#")[0].partition("?")
+    host, _, path = place.partition("/")
+    kept = "&".join(pair for pair in query.split("&") if not _TRACKING.match(pair))
+    return unquote(f"{host.lower()}/{path.rstrip('/')}?{kept}")

@@ -11,7 +11,11 @@ from markdown_it.token import Token
 from . import limits
 from .words import length
 
-_CITATION = re.compile(r"[\[【](?:\^|sources? ?|s)?(\d{1,3}(?:\s*[,;，、–-]\s*\d{1,3})*)[\]】]", re.IGNORECASE)
+_PLACE = r"(?:[,:]? ?(?:pp?\.?|pages?|§|section|chapter|table) ?\d++(?:[.–-]\d++)*+|†[^\]】]{0,80}+)"
+"""Where in a source, as in [1, p. 4]."""
+_CITED = rf"(?:\^|sources?:? ?|s)?\d{{1,3}}{_PLACE}?"
+_ALL_CITED = rf"{_CITED}(?:\s*(?:,? and|[,;，、&–-])\s*{_CITED})*"
+_CITATION = re.compile(rf"[\[【] ?{_ALL_CITED} ?[\]】]|\((?=source){_ALL_CITED}\)", re.IGNORECASE)
 _URL = re.compile(
     r"(?:https?://|\bwww\.)(?:[^\s<>\"“”«»()\[\]\u3000-\u303f\uff00-\uffef]|\([^\s()]*\))+", re.IGNORECASE
 )
@@ -57,7 +61,7 @@ class Block:
 
     def references(self) -> list[Reference]:
         found = list(self.links)
-        found += [Reference(*each.span(), _numbers(each[1])) for each in _CITATION.finditer(self.masked)]
+        found += [Reference(*each.span(), _numbers(each[0])) for each in _CITATION.finditer(self.masked)]
         found += [Reference(*each.span(), url=each[0].rstrip(".,;:!?'’")) for each in _URL.finditer(self.masked)]
         return sorted(found, key=lambda each: each.start)
 
@@ -149,7 +153,7 @@ def _faults(token: Token) -> Iterator[str]:
 
 def _numbers(text: str) -> tuple[int, ...]:
     numbers: list[int] = []
-    for first, last in re.findall(r"(\d+)(?:\s*[–-]\s*(\d+))?", text):
+    for first, last in re.findall(r"(\d+)(?:\s*[–-]\s*(\d+))?", re.sub(f"(?i){_PLACE}", "", text)):
         low, high = sorted((int(first), int(last or first)))
         numbers += range(low, high + 1)
     return tuple(numbers)
