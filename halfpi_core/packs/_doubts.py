@@ -1,12 +1,16 @@
 """Warnings about a manifest that is valid, but can hardly be what its writer meant."""
 
 import json
+import re
 from collections.abc import Iterator
 
 from halfpi_core.packs._errors import suggestion
 from halfpi_core.packs._manifest import Manifest
 from halfpi_core.packs._templates import PLACEHOLDER, template_values
 from halfpi_core.packs._triggers import EventType
+
+_OUTSIDE = re.compile(r"!?(?:~/|\$\{?HOME\b|\.\./|[A-Za-z]:[/\\]|/(?:home|Users|mnt|Volumes)/)")
+_SEVERAL = re.compile(r"\{[^{}]*,[^{}]*\}|\*\.\w+[,;| ]+[\w/-]*\*")
 
 
 def doubts(manifest: Manifest) -> Iterator[str]:
@@ -24,6 +28,11 @@ def doubts(manifest: Manifest) -> Iterator[str]:
         for parameter in manifest.parameters:
             if parameter.required and parameter.default is None:
                 yield f"The input {parameter.name} is required and has no default, so automatic starts are refused."
+    for event in triggers.of(EventType.FILE_CHANGED):
+        if _OUTSIDE.match(event.pattern):
+            yield f"The pattern {event.pattern} is looked for inside the pack's workspace. Write it relative to that."
+        elif _SEVERAL.search(event.pattern):
+            yield f"The pattern {event.pattern} is read as one name. Give each pattern an event of its own."
     if manifest.dialect == "halfpi":
         yield from _unknown_placeholders(manifest)
 

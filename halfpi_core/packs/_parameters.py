@@ -16,6 +16,9 @@ from halfpi_core.packs import _limits as limits
 from halfpi_core.packs._base import Key, Line, Many, Part, Text, Variable, shorthand
 from halfpi_core.packs._errors import PackError, quoted, suggestion
 
+_ITEM = re.compile(r"(?i)(?:\s*+https?://[^\s,，/?]++[/?][^\s,，]++(?:,(?!https?://)[^\s,，]++)*+|[^,，])[^,，]*+")
+"""Up to the next comma that is not within a URL's path or query."""
+
 
 class ParameterType(StrEnum):
     TEXT = "text"
@@ -151,7 +154,7 @@ def _list(value: JsonValue) -> list[str]:
     if isinstance(value, list):
         return [_text(item) for item in value]
     text = _text(value).strip()
-    return [item.strip() for item in re.split("\n" if "\n" in text else "[,，]", text) if item.strip()]
+    return [item.strip() for item in (text.split("\n") if "\n" in text else _ITEM.findall(text)) if item.strip()]
 
 
 def _whole_items(value: JsonValue) -> list[str]:

@@ -96,6 +96,8 @@ def test_tables_may_stand_outside_hand(text):
         ("parameters = [{name = 'a', type = 'colour'}]", "unknown type 'colour', taken as text"),
         ("prompt = '{{topik}}'\nparameters = [{name = 'topic'}]", "{{topik}} is no input or setting"),
         ("triggers.manual = false", "Nothing starts it"),
+        *((event("file.changed", each), "relative to that") for each in ("~/in/*", "/home/ann/in/", "../in/*.md")),
+        *((event("file.changed", each), "event of its own") for each in ("*.{md,txt}", "*.md, *.txt", "*.md *.txt")),
         ("triggers.schedule = false\n" + event("schedule.interval", "1h"), "Its schedule never fires"),
         ("triggers.webhook = true\nparameters = [{name = 'a', required = true}]", "automatic starts are refused"),
     ],
@@ -103,6 +105,11 @@ def test_tables_may_stand_outside_hand(text):
 def test_what_is_ignored_is_named(rest, warning):
     (only,) = pack(rest).warnings
     assert warning in only
+
+
+@pytest.mark.parametrize("pattern", ["Scan *.pdf", "/inbox/*", "!~*", "Smith, Ann/*.md"])
+def test_a_file_pattern_that_can_match_gets_no_warning(pattern):
+    assert not pack(event("file.changed", pattern)).warnings
 
 
 def test_warnings_are_bounded():
@@ -241,6 +248,8 @@ def test_a_metric_has_its_format(format, value, text):
         ("url", " https://example.org/a ", "https://example.org/a", "file:///etc/passwd"),
         ("array", "a, b，c", ["a", "b", "c"], '["a"'),
         ("list", '["a, b"]', ["a, b"], [["a"]]),
+        ("list", "http://a/Paris,_Texas,http://b/?c=1,2, d", ["http://a/Paris,_Texas", "http://b/?c=1,2", "d"], {}),
+        ("list", "http://a,b,http://c/,d,e/f,g", ["http://a", "b", "http://c/", "d", "e/f", "g"], {}),
         ("path", "a b/c", "a b/c", "a\nb"),
         ("string", 5, "5", "a\0"),
     ],
