@@ -51,7 +51,8 @@ class WebhookFilter(Part):
 
 
 def _matches(text: str, patterns: Sequence[str]) -> bool:
-    return any(fnmatchcase(text.casefold(), pattern.casefold()) for pattern in patterns)
+    """Brackets stand for themselves, as they do in `dependabot[bot]` and `[skip ci]`."""
+    return any(fnmatchcase(text.casefold(), pattern.casefold().replace("[", "[[]")) for pattern in patterns)
 
 
 def _texts_at(body: object, path: str) -> list[str]:

@@ -41,6 +41,7 @@ class Look:
         """Those that it went through, each with a stamp. (A remade folder may have the old inode.)"""
         self._fence, self._patterns, self._check = fence_of(workspace), patterns, check
         self._closed: list[str] = []
+        """Folders that cannot be read, and files that only hold a download's name."""
         self._entries, began = 0, time.thread_time()
         if not self._fence.against_reading(self.root, folder=True):
             self._enter(None, str(self.root), "", ())
@@ -52,7 +53,7 @@ class Look:
         return not self._fence.against_reading(self.root / path, folder=False)
 
     def reconcile(self, known: Marks) -> Marks:
-        """`known` without what is now denied. A file in a folder that cannot be read is taken to be as it was."""
+        """`known` without what is now denied. What is closed is taken to be as it was."""
         missing = known.keys() - self.files.keys()
         denied = {path for path in missing if not self.allows(path)}
         self.files |= {it: known[it] for it in missing - denied if any(is_within(it, top) for top in self._closed)}
@@ -72,10 +73,15 @@ class Look:
             self._closed.append(path)
 
     def _list(self, descriptor: int, above: str, folded: tuple[str, ...]) -> None:
+        empty: dict[str, str] = {}
+        arriving: set[str] = set()
         with os.scandir(descriptor) as entries:
             for entry in entries:
                 self._count()
                 path, parts = join(above, entry.name), (*folded, fold(entry.name))
+                stem = entry.name.partition(".")[0]
+                if stem and entry.name.endswith(".part"):
+                    arriving.add(stem)
                 if entry.is_dir(follow_symlinks=False):
                     wanted = len(parts) < limits.DEPTH and self._patterns.lead_through(parts)
                     if wanted and not self._fence.against_reading(self.root / path, folder=True):
@@ -86,6 +92,12 @@ class Look:
                         self.files[path] = Mark(
                             status.st_mtime_ns, status.st_size, status.st_ctime_ns, stamp_of(status)
                         )
+                        if not status.st_size:
+                            empty[path] = stem
+        for path, stem in empty.items():
+            if stem in arriving:  # Firefox leaves a.pdf empty while it fills a.pdf.part, or a.RANDOM.pdf.part
+                del self.files[path]
+                self._closed.append(path)
 
     def _count(self) -> None:
         self._check()

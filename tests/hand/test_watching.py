@@ -124,6 +124,18 @@ async def test_a_burst_is_one_batch_of_what_differs_in_the_end(bench):
     assert told(await bench.batch()) == expected
 
 
+async def test_a_download_is_reported_once_it_has_replaced_its_placeholder(bench):
+    bench.write("again.pdf")
+    await bench.connect("*.pdf")
+    parts = {"new.v2.pdf": "new.Xq3_k9Zb.v2.pdf.part", "again.pdf": "again.pdf.part"}
+    bench.write(*parts.values(), text="%PDF")
+    bench.write(*parts, "empty.pdf", text="")
+    assert told(await bench.batch()) == {"empty.pdf": "added"}
+    for (name, part), change in zip(parts.items(), ("added", "modified"), strict=True):
+        (bench.work / part).replace(bench.work / name)
+        assert told(await bench.batch()) == {name: change}
+
+
 async def test_new_and_remade_folders_are_listened_to(bench):
     await bench.connect("in/**")
     for name in ("in/a/1", "in/a/2"):

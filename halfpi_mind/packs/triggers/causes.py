@@ -14,9 +14,9 @@ from halfpi_mind.store.transaction import Transaction
 
 
 def pack_run_ended(tx: Transaction, run: PackRun) -> None:
-    """It must come before the run's output is erased. A cancelled run raises nothing."""
+    """It must come before the run's output is erased. A cancelled run raises nothing, nor does one with no news."""
     name, private = Pack.referred_to(tx, run.pack).name, not run.manifest(tx).audit.log_outputs
-    if run.state is PackRunStatus.COMPLETED:
+    if run.state is PackRunStatus.COMPLETED and run.notify is not False:
         raise_event(tx, Event(EventType.PACK_COMPLETED, name, run.output, run, private))
     elif run.state is PackRunStatus.FAILED:
         raise_event(tx, Event(EventType.PACK_FAILED, name, run.error, run, private))

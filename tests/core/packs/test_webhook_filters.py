@@ -25,6 +25,10 @@ def filter_of(text):
         ('fields.a = "*"', None, False),
         ('unless.status = "ok"', {"status": "OK"}, False),
         ('unless.status = "ok"', {}, True),
+        ('unless.login = "dependabot[bot]"', {"login": "dependabot[bot]"}, False),
+        ('unless.login = "*[bot]"', {"login": "robert"}, True),
+        ('unless.message = "*[skip ci]*"', {"message": "Fix the docs\n\n[skip ci]"}, False),
+        ('unless.message = "*[skip ci]*"', {"message": "Fix the docs"}, True),
     ],
 )
 def test_a_body_passes_by_its_fields(text, body, passes):

@@ -42,6 +42,15 @@ async def test_an_end_starts_the_packs_that_listen_for_it_once_each(store, state
     assert [[run.data for run in await store.runs(name)] for name in ("report", "rescue", "other")] == [*got, []]
 
 
+async def test_a_run_with_no_news_starts_no_pack_unless_it_fails(store):
+    await store.install("collect")
+    await store.install("report", on("pack.completed", "collect") + on("pack.failed", "collect"))
+    await store.end(await start(store, "collect"), output="Nothing new.", notify=False)
+    await store.end(await start(store, "collect"), output="News.", notify=True)
+    await store.end(await start(store, "collect"), "failed", error="why", notify=False)
+    assert [run.data for run in await store.runs("report")] == ["News.", "why"]
+
+
 async def test_a_cycle_stops_where_it_closes(store):
     await store.install("ping", on("pack.completed", "pong"))
     await store.install("pong", on("pack.completed", "p?ng"))
