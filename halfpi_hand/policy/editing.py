@@ -17,6 +17,7 @@ from tomlkit.items import AoT, Array, InlineTable
 from gateway_core import write_private
 from gateway_core.wire import JsonObject, explain
 from halfpi_core import HalfPiError
+from halfpi_core.config_editing import editable, faithful_text
 from halfpi_hand.policy import catastrophes
 from halfpi_hand.policy.model import GLANCES, TOOLS, WORKSPACE_NAME, OfferedFolder, Policy
 from halfpi_hand.policy.places import protected_places
@@ -87,11 +88,14 @@ class PolicyDraft:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._saved = LoadedPolicy.load(path).text if path.exists() else None
-        self._document = tomlkit.parse(self._saved or _TEMPLATE)
+        saved = LoadedPolicy.load(path).text if path.exists() else None
+        self._document = editable(saved or _TEMPLATE)
+        self._unchanged = self._document.as_string() if saved else None
 
     @property
     def rules(self) -> Policy:
+        """Raises whatever `save` would refuse."""
+        self._text()
         try:
             return Policy.model_validate(self._document.unwrap())
         except ValidationError as error:
@@ -139,18 +143,24 @@ class PolicyDraft:
             self._document["agents"] = tomlkit.table(is_super_table=True)
         agents = self._agents()
         if name not in agents:
-            agents[name] = tomlkit.inline_table() if isinstance(agents, InlineTable) else tomlkit.table()
+            dotted = any(key and key.key == "agents" and key.is_dotted() for key, _ in self._document.body)
+            agents[name] = tomlkit.inline_table() if dotted or isinstance(agents, InlineTable) else tomlkit.table()
         agents[name].update(keys)
 
     def disable_agent(self, name: str) -> None:
         if name not in self.rules.agents:
             raise HalfPiError(f"There is no agent {name}.", "See `halfpi-hand agent list`.")
         del self._agents()[name]
+        if not self._document.unwrap().get("agents", True):
+            del self._document["agents"]
 
     def save(self) -> None:
         """Atomic and durable. Where hand.toml is a link, its target is written."""
-        if (text := self._document.as_string()) != self._saved:
+        if (text := self._text()) != self._unchanged:
             write_private(self._path.resolve(), text.encode())
+
+    def _text(self) -> str:
+        return faithful_text(self._path, self._document, self._document.unwrap(), "Make this change in an editor.")
 
     def _agents(self) -> MutableMapping[str, Any]:
         agents = self._document["agents"]

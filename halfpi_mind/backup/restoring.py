@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-import tomlkit
 from sqlalchemy.exc import SQLAlchemyError
 from tomlkit.exceptions import TOMLKitError
 
 from gateway_core import GatewayError, write_private
 from halfpi_core import HalfPiError, crash_point, read_config_text
+from halfpi_core.config_editing import editable
 from halfpi_core.supervision import read_service_file
 from halfpi_mind.backup import archive, limits
 from halfpi_mind.backup.archive import BadBackup
@@ -108,7 +108,7 @@ def _point_config(path: Path, place: Location) -> Iterator[str]:
         text = read_config_text(path)
         if tomllib.loads(text).get("database") == place.url:
             return
-        document = tomlkit.parse(text)
+        document = editable(text)
     except (HalfPiError, TOMLKitError, ValueError, RecursionError):
         raise BadBackup(f"The backup's {files.CONFIG} is not TOML.") from None
     if place.url:
@@ -116,7 +116,7 @@ def _point_config(path: Path, place: Location) -> Iterator[str]:
     else:
         del document["database"]
         yield "The backup was made from PostgreSQL. This home uses SQLite; `halfpi-mind move-to URL` changes that."
-    write_private(path, tomlkit.dumps(document).encode())
+    write_private(path, document.as_string().encode())
 
 
 def _differ(present: Path, restored: Path) -> bool:

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping, MutableMapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from tomlkit.items import Table
 
 from gateway_core import write_private
 from halfpi_core import ConfigError, read_config_text
+from halfpi_core.config_editing import editable, faithful_text
 from halfpi_mind.setup.choice import Choice
 
 _HEADING = """\
@@ -33,14 +35,11 @@ def save(path: Path, choice: Choice, top_level: Mapping[str, str | None]) -> Non
     """Write the key file, then mind.toml, each atomically and durably. A value of None removes its key."""
     before = read_config_text(path) if path.exists() else _HEADING
     expected = _apply(tomllib.loads(before), choice, top_level)
-    try:
-        after = tomlkit.dumps(_apply(tomlkit.parse(before), choice, top_level))
-        faithful = tomllib.loads(after) == expected
-    except (TOMLKitError, ValueError):
-        faithful = False
-    if not faithful:
-        advice = "Give each model a [models.NAME] heading of its own, and try again."
-        raise ConfigError(f"{path} is laid out in a way that setup cannot edit safely, so nothing was saved.", advice)
+    document = tomlkit.document()
+    with suppress(TOMLKitError, ValueError):  # it then differs from what is expected
+        _apply(document := editable(before), choice, top_level)
+    advice = "Give each model a [models.NAME] heading of its own, and try again."
+    after = faithful_text(path, document, expected, advice)
     try:
         if choice.new_key and choice.settings.api_key_file:
             write_private(path.parent / choice.settings.api_key_file, f"{choice.new_key}\n".encode())

@@ -1,4 +1,5 @@
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -101,6 +102,51 @@ def test_workspaces_are_added_and_removed_around_the_owners_comments(path, entri
             draft.remove_workspace(workspace.name)
     assert LoadedPolicy.load(path).rules.workspaces == ()
     assert [line for line in path.read_text().splitlines() if line.startswith("#")] == comments
+
+
+HEADED = '[[workspaces]]\nname = "work"\npath = "/"'
+DOTTED = 'agents.claude.model = "m"'
+LAYOUTS = (
+    HEADED,
+    f'{HEADED}\n[mcp.a]\ncommand = "a"\n[[workspaces]]\nname = "more"\npath = "/usr"',
+    f"{WORKSPACES}\n{DOTTED}",
+    f"{DOTTED}\n{WORKSPACES}",
+    f'{DOTTED}\ninspect = true\nagents.claude.command = "c"\n{HEADED}',
+    f"agents.claude = {{}}\n{WORKSPACES}",
+)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("end", ["", "\n"])
+def test_each_edit_changes_only_its_own_key_however_the_file_is_laid_out(path, layout, end):
+    (folder := path.parent / "new").mkdir()
+    before = tomllib.loads(layout)
+    added = [*before["workspaces"], {"name": "new", "path": str(folder.resolve())}]
+    agents = before.get("agents", {}) | {"codex": {"model": "n"}}
+    for edit, changed in (
+        (lambda draft: draft.add_workspace(str(folder)), {"workspaces": added}),
+        (lambda draft: draft.set("max_access", "read"), {"max_access": "read"}),
+        (lambda draft: draft.enable_agent("codex", {"model": "n"}), {"agents": agents}),
+    ):
+        path.write_text(layout + end)
+        with editing(path) as draft:
+            edit(draft)
+        assert tomllib.loads(path.read_text()) == before | changed
+
+
+@pytest.mark.parametrize("agent", [DOTTED, "agents = {claude = {}}", "[agents.claude]", "[agents]\nclaude = {}"])
+def test_the_last_agent_is_disabled_however_it_was_written(path, agent):
+    path.write_text(f"{WORKSPACES}\n{agent}")
+    with editing(path) as draft:
+        draft.disable_agent("claude")
+    assert tomllib.loads(path.read_text()) == tomllib.loads(WORKSPACES)
+
+
+def test_an_edit_that_changes_nothing_leaves_the_file_as_it_was_saved(path):
+    path.write_bytes(saved := f"# mine\r\n{WORKSPACES}".encode("utf-16"))
+    with editing(path) as draft:
+        draft.add_workspace("/")
+    assert path.read_bytes() == saved
 
 
 def test_a_new_key_goes_above_the_owners_tables(path):
