@@ -1,10 +1,15 @@
 """The manual holds together: its links lead somewhere, and so do the code's references to it."""
 
 import re
+import tomllib
 from functools import cache
 from pathlib import Path
 
 from markdown_it import MarkdownIt
+
+from halfpi_core import load_config
+from halfpi_hand.policy.model import Policy
+from halfpi_mind.config import MindFile
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
@@ -43,6 +48,19 @@ def test_each_relative_link_leads_to_a_file_and_to_one_heading():
         if not file.exists() or (anchor and anchors(file).count(anchor) != 1)
     ]
     assert not broken, "\n".join(broken)
+
+
+def test_each_example_of_mind_toml_and_hand_toml_loads(tmp_path):
+    examples = [token.content for page in PAGES for token in tokens(page) if token.info == "toml"]
+    loaded = set()
+    for example in examples:
+        if "hand" in (keys := tomllib.loads(example)):  # a pack's manifest
+            continue
+        model = Policy if keys.keys() <= Policy.model_fields.keys() else MindFile
+        required = "workspaces = []\n" if model is Policy and "workspaces" not in keys else ""
+        (path := tmp_path / "example.toml").write_text(required + example)
+        loaded.add(type(load_config(path, model)))
+    assert loaded == {Policy, MindFile}
 
 
 def test_the_contents_list_every_page():

@@ -7,7 +7,7 @@ from pydantic import Field
 from halfpi_core import Settings
 
 _DAY_S = 86_400
-_Amount = Annotated[float, Field(gt=0)]
+_Amount = Annotated[float, Field(gt=0, allow_inf_nan=True)]
 """`inf` is no limit."""
 
 

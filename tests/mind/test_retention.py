@@ -235,7 +235,14 @@ def test_a_stub_keeps_the_command_and_is_still_json():
     assert stubs.stub(Sort.ARGUMENTS, Shown(), body)[1] == body
 
 
-@pytest.mark.parametrize("value", ["0", "-1", "nan", '"30d"', "false", "true"])
+def test_each_limit_can_be_turned_off(tmp_path):
+    (tmp_path / "mind.toml").write_text("[retention]\noutput_days = inf\noutput_mb = inf\nconversation_days = inf\n")
+    settings, huge = load_mind_config(tmp_path).retention, SimpleNamespace(ended_at=1, size=10**15)
+    assert list(choosing.due([huge], huge.size, settings, 10_000 * DAY_S)) == []
+    assert settings.conversations_before(10_000 * DAY_S) == 0
+
+
+@pytest.mark.parametrize("value", ["0", "-1", "-inf", "nan", '"30d"', "false", "true"])
 def test_a_limit_that_would_surprise_is_refused(tmp_path, value):
     (tmp_path / "mind.toml").write_text(f"[retention]\noutput_days = {value}\n")
     with pytest.raises(ConfigError, match="output_days"):
