@@ -1,6 +1,7 @@
 """The options and the steps of `install-service`."""
 
 import os
+import shlex
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -46,9 +47,10 @@ def manage(
     wanted, before = wants(), Installed.find(service)
     names = sorted({*_set_in_this_shell(also or ()), *(before.also if before else ())})
     variables = private_variables((*wanted.variables, *names), before.variables if before else {})
-    now = Installed(manager or _USUAL, session_only, sys.executable, names, variables)
+    options = [*(wanted.options or (before.options if before else ()))]
+    now = Installed(manager or _USUAL, session_only, sys.executable, names, variables, options)
     job = now.job(service)
-    text = job.text(wanted.options, wanted.drain_s)
+    text = job.text(options, wanted.drain_s)
     if print_only:
         print(text, end="")
         unsaved = f" It gets {', '.join(variables)} only from a real installation." if variables else ""
@@ -69,7 +71,7 @@ def _set_in_this_shell(names: Sequence[str]) -> Sequence[str]:
 def _install(service: Service, wanted: Wants, before: Installed | None, now: Installed, text: str) -> None:
     job, title, earlier = now.job(service), service.part.title, wanted.process()
     if before is None and earlier:
-        advice = "Stop it first: leave `halfpi up`, or send it SIGTERM, which ends no running work."
+        advice = f"Stop it first: leave `halfpi up`, or run `kill {earlier}`, which ends no running work."
         raise HalfPiError(f"{title} is already running on {service.folder}, outside a service.", advice)
     if before and (old := before.job(service)).path != job.path:
         old.uninstall()
@@ -85,6 +87,10 @@ def _install(service: Service, wanted: Wants, before: Installed | None, now: Ins
     print(printable(f"Installed {job.path}."))
     if now.variables:
         print(printable(f"It gets {', '.join(now.variables)} from {service.folder / SERVICE_FILE}, which is private."))
+    if now.options and not wanted.options:
+        print(printable(f"It keeps {shlex.join(now.options)}. For none, use --uninstall first."))
+    if before and (lost := _lost(before, now)):
+        warn(f"Warning: it no longer gets {', '.join(lost)}. If it should, install it again with that.")
     if "SSH_AUTH_SOCK" in now.variables:
         warn("Warning: SSH_AUTH_SOCK may name a socket that ends with this login. Use an agent with a fixed path.")
     if "/uv/archive-v" in sys.prefix:
@@ -94,6 +100,13 @@ def _install(service: Service, wanted: Wants, before: Installed | None, now: Ins
     print(printable(f"{title} is running.\n  Its log:     {job.log_line}\n  Restart it:  {job.restart_line}"))
     if shortfall := job.shortfall():
         raise shortfall
+
+
+def _lost(before: Installed, now: Installed) -> list[str]:
+    """The options, with their values, and the names of the variables, that only the earlier installation had."""
+    given = {option.partition("=")[0] for option in now.options}
+    options = [shlex.quote(option) for option in before.options if option.partition("=")[0] not in given]
+    return [*options, *(name for name in before.variables if name not in now.variables)]
 
 
 def _comes_up(process: Callable[[], int | None], earlier: int | None) -> bool:

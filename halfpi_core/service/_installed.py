@@ -1,7 +1,7 @@
 """The note that an installation leaves in its part's folder, with the variables that its unit must not show."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
@@ -26,14 +26,17 @@ class Installed:
     also: list[str]
     """The names that --env has added."""
     variables: dict[str, str]
+    options: list[str] = field(default_factory=list)
+    """Those of the part's own command."""
 
     @classmethod
     def find(cls, service: Service) -> "Installed | None":
         if (fields := read_service_file(service.folder)) is None:
             return None
         manager = Manager.LAUNCHD if fields.get("manager") == Manager.LAUNCHD else Manager.SYSTEMD
-        also = [str(name) for name in names] if isinstance(names := fields.get("also"), list) else []
-        return cls(manager, bool(fields.get("session_only")), str(fields.get("python")), also, fields["variables"])
+        session_only, python = bool(fields.get("session_only")), str(fields.get("python"))
+        also, options = _words(fields.get("also")), _words(fields.get("options"))
+        return cls(manager, session_only, python, also, fields["variables"], options)
 
     def save(self, service: Service) -> None:
         write_private(service.folder / SERVICE_FILE, json.dumps(asdict(self), indent=2).encode() + b"\n")
@@ -43,3 +46,7 @@ class Installed:
         from halfpi_core.service._systemd import SystemdJob
 
         return (LaunchdJob if self.manager is Manager.LAUNCHD else SystemdJob)(service, self.session_only)
+
+
+def _words(saved: object) -> list[str]:
+    return [str(word) for word in saved] if isinstance(saved, list) else []

@@ -73,7 +73,7 @@ async def pair(
 
 @commands.command()
 def install_service(
-    listen: Listen = _USUAL_ADDRESS,
+    listen: Annotated[str | None, typer.Option(metavar="HOST:PORT", help=f"Default: {_USUAL_ADDRESS}.")] = None,
     mind: MindUrl = None,
     url: PublicUrl = None,
     tls_cert: TlsCert = None,
@@ -89,7 +89,7 @@ def install_service(
     def wants() -> Wants:
         from halfpi_face._web.serving import check_options
 
-        check_options(listen, mind, url, tls_cert, tls_key)
+        check_options(_USUAL_ADDRESS if listen is None else listen, mind, url, tls_cert, tls_key)
         files = {"tls-cert": tls_cert and tls_cert.absolute(), "tls-key": tls_key and tls_key.absolute()}
         given = {"listen": listen, "mind": mind, "url": url, **files}
         return Wants(running_web_process, [f"--{name}={value}" for name, value in given.items() if value])

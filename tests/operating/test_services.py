@@ -192,10 +192,25 @@ def test_a_user_who_may_not_linger_is_told_what_to_run(world, managers, install)
 
 
 @pytest.mark.slow
+def test_installing_again_keeps_the_options_or_names_what_is_lost(world, managers, install):
+    listen, url = f"--listen=127.0.0.1:{spare_port()}", "--url=https://pi.example.org"
+    world.mind.configure()
+    install(world.mind, "face", listen, url, HALFPI_LOG_FORMAT="json")
+    (unit,) = units(world)
+    assert "no longer gets HALFPI_LOG_FORMAT." in install(world.mind, "face").stderr
+    assert read_unit(unit)[0][-3:] == ["web", listen, url]
+    assert f"no longer gets {url}." in install(world.mind, "face", listen).stderr
+    assert read_unit(unit)[0][-2:] == ["web", listen]
+    install(world.mind, "face", "--uninstall")
+    assert "--listen" not in install(world.mind, "face", "--print").stdout
+
+
+@pytest.mark.slow
 def test_mind_runs_from_its_unit_with_a_key_that_the_unit_does_not_hold(world, managers, install):
     world.start(hand=False)
     options = "--listen", f"127.0.0.1:{world.mind.port}"
-    assert "already running" in install(world.mind, "mind", *options, ok=False, MODEL_KEY="k").stderr
+    said = install(world.mind, "mind", *options, ok=False, MODEL_KEY="k").stderr
+    assert "already running" in said and f"`kill {(world.mind.folder / 'lock').read_text().strip()}`" in said
     world.mind.kill()
     install(world.mind, "mind", *options, "--env", "EXTRA", MODEL_KEY=world.model.key, EXTRA=AWKWARD, UNRELATED="x")
     (unit,), saved = units(world), world.mind.folder / "service.json"
@@ -209,7 +224,8 @@ def test_mind_runs_from_its_unit_with_a_key_that_the_unit_does_not_hold(world, m
     assert world.model.key not in unit.read_text() and saved.stat().st_mode & 0o077 == 0
     assert world.ask(say("One.")).text == "One."
 
-    install(world.mind, "mind", *options)  # from a shell without the key
+    again = install(world.mind, "mind")  # as doctor advises, and from a shell without the key
+    assert f"It keeps {'='.join(options)}." in again.stdout and read_unit(unit)[0][-1] == "=".join(options)
     assert json.loads(saved.read_text())["variables"] == {"EXTRA": AWKWARD, "MODEL_KEY": world.model.key}
     assert world.ask(say("Two.")).text == "Two."
 
