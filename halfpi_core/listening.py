@@ -2,6 +2,7 @@
 
 import errno
 import ipaddress
+import re
 import socket
 import sys
 from contextlib import suppress
@@ -50,11 +51,19 @@ class Address:
 
 def split_address(address: str, usual_port: int) -> tuple[str, int]:
     host, _, port = address.strip().rpartition(":")
-    if not (host and "/" not in host and port.isdecimal() and len(port) <= 5 and int(port) <= 65_535):
+    is_host = re.fullmatch(r"[^\s/:\[\]]+|\[[^\s/\[\]]+\]", host) or _is_ipv6(host)
+    if not (is_host and port.isdecimal() and len(port) <= 5 and int(port) <= 65_535):
         raise ValueError(
             f"expected HOST:PORT, such as 127.0.0.1:{usual_port}, or 0.0.0.0:{usual_port} for every interface"
         )
     return host.strip("[]"), int(port)
+
+
+def _is_ipv6(host: str) -> bool:
+    """What is left of `::1` without its "port" is not."""
+    with suppress(ValueError):
+        return bool(ipaddress.IPv6Address(host))
+    return False
 
 
 def listen(host: str, port: int, advice: str) -> tuple[socket.socket, Address]:

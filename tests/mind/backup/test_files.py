@@ -17,7 +17,8 @@ from halfpi_core import HalfPiError
 from halfpi_mind.backup import limits
 from halfpi_mind.backup.making import back_up
 from halfpi_mind.backup.manifest import NAME
-from halfpi_mind.backup.restoring import restore
+from halfpi_mind.backup.restoring import _point_config, restore
+from halfpi_mind.config import load_mind_config
 from halfpi_mind.store.location import Location
 from tests.support.model_server import say
 from tests.support.world import World, finish
@@ -73,6 +74,13 @@ def test_an_empty_home_gets_the_keys_and_never_the_database_that_the_backup_name
     assert all(not path.stat().st_mode & 0o077 for path in folder.rglob("*"))
     assert (report.kept, report.since, [each.name for each in report.devices]) == (None, None, ["laptop"])
     assert "third.key is missing" in str(report.warnings) and "made from PostgreSQL" in str(report.warnings)
+
+
+def test_the_database_is_named_in_settings_whose_last_line_is_open(tmp_path):
+    (path := tmp_path / "mind.toml").write_text('models.main.api = "openai"\nmodels.main.name = "m"')
+    assert list(_point_config(path, Location.of("postgresql://db.example.org/halfpi", tmp_path))) == []
+    config = load_mind_config(tmp_path)
+    assert (config.database, config.default_model.name) == ("postgresql://db.example.org/halfpi", "m")
 
 
 def test_the_services_variables_are_in_no_backup_and_outlast_a_restore(made, tmp_path):
