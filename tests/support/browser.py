@@ -71,6 +71,7 @@ class Browser:
     def __init__(self, chromium):
         self._chromium = chromium
         self._contexts, self._tolerated, self._faults = [], [], []
+        self._streams = set()
 
     def page(self, base_url, *, profile=None, **options):
         """An unpaired page, on which `goto("/path")` works. `options` are Playwright's, for a context.
@@ -109,10 +110,16 @@ class Browser:
         return faults
 
     def _logged(self, message):
-        if message.type == "error":
+        """A page's stream may redial between the deletion of its subject, or a sign-out, and the page's leaving."""
+        too_late = message.location["url"] in self._streams and re.search(r"status of 40[14]", message.text)
+        if message.type == "error" and not too_late:
             self._faults.append(f"{message.text} ({message.location['url']})")
 
     def _requested(self, request):
+        if request.headers.get("accept") == "text/event-stream":
+            self._streams.add(request.url)
+        else:
+            self._streams.discard(request.url)
         url = urlsplit(request.url)
         if url.scheme not in ("data", "blob") and url.hostname not in ("127.0.0.1", "localhost"):
             self._faults.append(f"a request left loopback: {request.url}")

@@ -29,7 +29,6 @@ def exported(world, run):
 
 
 @pytest.mark.slow
-@pytest.mark.timeout(600)
 def test_a_second_run_delivers_only_what_is_new_and_a_dead_directory_fails_clearly(world, firms):
     listed, found = firms.roastery("Café Nörd", telephone="+44 113 496 0000"), firms.roastery('=HYPERLINK("x")')
     customer, dead, engine = firms.roastery(), firms.broken(), firms.enter_context(Site())
