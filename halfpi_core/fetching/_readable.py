@@ -14,6 +14,8 @@ from halfpi_core.fetching import _limits as limits
 
 _UNSEEN = ("script", "style", "template", "svg", "title", "select")
 _STYLES = ("code", "tt", "kbd", "samp", "var", "em", "i", "b", "strong", "u", "sub", "sup")
+_MARKS = {"sup": ("<sup>", "</sup>"), "sub": ("<sub>", "</sub>")} | dict.fromkeys(("s", "del", "strike"), ("~~", "~~"))
+"""Styles that change what the text says, written as trafilatura writes them."""
 _BLOCKS = re.compile("p|div|br|hr|h[1-6]|[uod]l|li|d[td]|tr|table|pre|blockquote|section|article|header|footer|nav")
 
 
@@ -56,7 +58,10 @@ def _title(tree: html.HtmlElement) -> str:
 def _main_text(tree: html.HtmlElement) -> str:
     import trafilatura
 
-    for styled in list(tree.iter(*_STYLES)):  # trafilatura moves or drops words whose styles are nested
+    # trafilatura moves or drops words whose styles are nested. The outer one stays, unless the inner one says more.
+    for outer in {outer for marked in tree.iter(*_MARKS) for outer in marked.iterancestors(*_STYLES)}:
+        outer.tag = "span"
+    for styled in list(tree.iter(*_STYLES)):
         etree.strip_tags(styled, *_STYLES)
     return trafilatura.extract(tree, output_format="markdown", include_links=True, favor_recall=True) or ""
 
@@ -79,6 +84,8 @@ def _pieces(tree: html.HtmlElement) -> Iterator[str]:
             preformatted += 1 if opens else -1
         if tag == "a" and (goal := element.get("href")):
             yield "[" if opens else f"]({goal})"
+        elif tag in _MARKS:
+            yield _MARKS[tag][not opens]
         elif tag in ("td", "th"):
             yield "" if opens else " | "
         elif _BLOCKS.fullmatch(tag) and (opens or tag not in ("br", "li", "tr")):

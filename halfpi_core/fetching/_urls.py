@@ -71,13 +71,25 @@ def parse_url(text: str) -> Url:
     return url
 
 
+def _as_dialled(name: str) -> str:
+    """As browsers do. Python's own codec follows older rules, by which straße.de is another owner's strasse.de."""
+    if name.isascii():
+        return name
+    import idna
+
+    try:
+        return idna.encode(name, uts46=True).decode()
+    except idna.IDNAError:  # such as an emoji, which only the older rules take
+        return name
+
+
 def parse_host(text: str) -> str:
     """A name or an address in its usual spelling. Raises `ValueError`."""
     if ":" in text and "%" not in text:
         return str(IPv6Address(text))
     if len(text) <= limits.HOST_CHARS:  # encoding takes quadratic time
         with suppress(UnicodeError):
-            text = text.encode("idna").decode().lower()
+            text = _as_dialled(text).encode("idna").decode().lower()
     if len(text) > limits.HOST_CHARS or not _NAME.fullmatch(text):
         raise ValueError("its host is not a name or an address")
     if _ENDS_IN_A_NUMBER.search(text):  # resolvers read 0x7f.1 and 2130706433 as addresses, each in its own way

@@ -41,6 +41,16 @@ def test_an_article_keeps_its_links_and_code_and_loses_its_surroundings():
     assert urls_in(text) == {parse_url("https://a.example/sea/moon?a=1&b=2")}
 
 
+@pytest.mark.parametrize("paragraphs", [0, 20])
+def test_powers_and_struck_out_text_stay_marked(paragraphs):
+    prose = "".join(f"<p>Paragraph {n} tells at some length how the tides come and go.</p>" for n in range(paragraphs))
+    text = readable(
+        f"<article>{prose}<p>It was <s>30</s> and is 20 for 10<sup>6</sup> or <b>2<sup>8</sup></b> of H<sub>2</sub>O.",
+        "https://a.example/",
+    )
+    assert "It was ~~30~~ and is 20 for 10<sup>6</sup> or 2<sup>8</sup> of H<sub>2</sub>O." in text
+
+
 def test_a_page_with_no_main_text_is_given_whole():
     links = "".join(f"<li><a href='{n}'>Entry {n}</a>" for n in range(60))
     text = readable(f"<?xml version='1.0' encoding='gbk'?><base href='/b/'><nav><ul>{links}</ul></nav>", "http://a.b/")

@@ -13,6 +13,7 @@ from halfpi_mind.web.known import vouched_by_page, vouched_by_search
         (" HTTPS://Example.COM:443#secret ", "https://example.com/"),
         ("example.com/a b?q=中", "https://example.com/a%20b?q=%E4%B8%AD"),
         ("localhost:8000/x", "http://localhost:8000/x"),
+        ("http://Weißbier.example/", "http://xn--weibier-2va.example/"),
         ("http://例子.中国/", "http://xn--fsqu00a.xn--fiqs8s/"),
         ("http://[0:0::1]:81", "http://[::1]:81/"),
         ("http://①②⑦。0。0。1", "http://127.0.0.1/"),

@@ -25,6 +25,7 @@ def facts(source):
         ("https://www.bean.weebly.com/about", "bean.weebly.com"),
         ("bean.wordpress.com", "bean.wordpress.com"),
         ("www.wordpress.com", "wordpress.com"),
+        ("weißbier.de", "xn--weibier-2va.de"),
         ("http://www.röst.de", "xn--rst-sna.de"),
         ("ann@bean.com", "bean.com"),
         ("http://192.0.2.1:8080/", "192.0.2.1:8080"),

@@ -8,6 +8,9 @@ from urllib.parse import urlsplit
 
 from publicsuffixlist import PublicSuffixList
 
+from halfpi_core import HalfPiError
+from halfpi_core.fetching import parse_url
+
 _PLATFORMS = re.compile(
     r"(?:amazon|ebay|glassdoor|google|indeed|pinterest|tripadvisor|yelp)\.(?:com|(?:com?\.)?[a-z]{2})"
     r"|(?:apple|crunchbase|etsy|facebook|fb|github|instagram|linkedin|medium|reddit|threads|tiktok|tinyurl"
@@ -32,8 +35,9 @@ def home_of(address: str) -> str | None:
     address = address.strip()
     try:
         parts = urlsplit(address if "://" in address else f"https://{address}")
-        host, port = (parts.hostname or "").rstrip(".")[:300].encode("idna").decode(), parts.port
-    except ValueError:
+        host, port = (parts.hostname or "").rstrip(".")[:300], parts.port
+        host = host.encode("idna").decode() if host.isascii() else parse_url(f"http://{host}/").host
+    except (ValueError, HalfPiError):
         return None
     if parts.scheme not in ("http", "https") or not re.fullmatch(r"[\w:.-]{1,253}", host):
         return None
